@@ -30,6 +30,7 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "discord",
     schema: || schemars::schema_for!(DiscordConfig),
     build: |settings, env| Ok(Discord::with_env(from_settings(settings)?, env)?.into()),
+    connect: &[],
 };
 
 /// Discord publishes one limit, 50 requests a second, and gives the others in its responses. This leaves room for

@@ -38,4 +38,5 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "github",
     schema: || schemars::schema_for!(GitHubConfig),
     build: |settings, env| Ok(GitHub::with_env(from_settings(settings)?, env)?.into()),
+    connect: &[],
 };

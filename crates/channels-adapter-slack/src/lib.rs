@@ -41,4 +41,5 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "slack",
     schema: || schemars::schema_for!(SlackConfig),
     build: |settings, env| Ok(Slack::with_env(from_settings(settings)?, env)?.into()),
+    connect: &[],
 };

@@ -25,6 +25,7 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "telegram",
     schema: || schemars::schema_for!(TelegramConfig),
     build: |settings, env| Ok(Telegram::with_env(from_settings(settings)?, env)?.into()),
+    connect: &[],
 };
 
 /// From the Bots FAQ. It does not say whether edits count, so they do.

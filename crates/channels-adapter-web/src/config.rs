@@ -10,7 +10,8 @@ use serde_json::Value;
 use crate::Web;
 
 /// Builds [`Web`] from a table whose type is `web`.
-pub const FACTORY: AdapterFactory = AdapterFactory { kind: "web", schema: || schemars::schema_for!(Settings), build };
+pub const FACTORY: AdapterFactory =
+    AdapterFactory { kind: "web", schema: || schemars::schema_for!(Settings), build, connect: &[] };
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Channel;
+use crate::setup::Step;
 
 /// A setting or credential that is missing or wrong. The message never holds a secret.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
@@ -59,6 +60,13 @@ impl Env {
         std::env::vars_os().filter_map(text).collect()
     }
 
+    /// These variables, with others over them.
+    pub fn with<K: Into<String>, V: Into<String>>(&self, others: impl IntoIterator<Item = (K, V)>) -> Self {
+        let mut all = (*self.0).clone();
+        all.extend(others.into_iter().map(|(name, value)| (name.into(), value.into().into())));
+        Self(Arc::new(all))
+    }
+
     /// A variable's value, trimmed. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(|value| value.expose_secret().trim()).filter(|value| !value.is_empty())
@@ -92,4 +100,6 @@ pub struct AdapterFactory {
     pub schema: fn() -> Schema,
     /// Builds it from those settings, taking what they leave out from the environment.
     pub build: fn(Value, &Env) -> Result<Channel, ConfigError>,
+    /// The steps of `channels connect`.
+    pub connect: &'static [Step],
 }

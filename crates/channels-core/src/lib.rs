@@ -3,6 +3,7 @@
 //! | To write | Implement | Start at |
 //! |---|---|---|
 //! | a platform | [`Adapter`] | [`adapter`] |
+//! | its `connect` steps and `doctor` checks | [`setup::Step`], [`setup::Setup`] | [`setup`] |
 //! | a store | [`StateAdapter`] | [`state`] |
 //! | a model, or your own agent | [`Responder`] | [`agent`] |
 //! | a tool | [`tool()`] or [`Tool`] | [`tools`] |
@@ -21,6 +22,7 @@ mod file;
 pub mod handler;
 mod id;
 pub mod settings;
+pub mod setup;
 pub mod state;
 mod thread;
 mod time;

@@ -6,6 +6,7 @@
 //! | a model | [`ScriptedModel`] |
 //! | a store | [`MemoryState`] |
 //! | the runtime, round an adapter | [`RecordingHost`] |
+//! | someone who runs `channels connect` and `channels doctor` | [`ScriptedPerson`] |
 //!
 //! Each is cheap to clone, and its clones are the same fake. All of them follow tokio's clock, so a test on a paused
 //! clock waits no real time. [`TestBot`] tests a bot of your own, [`adapter_suite!`] an adapter and [`state_suite!`] a
@@ -29,6 +30,7 @@ mod bot;
 mod clock;
 mod host;
 mod model;
+mod person;
 mod state;
 pub mod state_suite;
 
@@ -37,5 +39,6 @@ pub use bot::TestBot;
 pub use clock::{eventually, eventually_within};
 pub use host::RecordingHost;
 pub use model::{Gate, ScriptedModel, Step};
+pub use person::ScriptedPerson;
 pub use state::{MemoryState, Renewals};
 pub use wiremock;

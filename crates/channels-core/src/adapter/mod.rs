@@ -27,6 +27,7 @@ pub use request::{Body, Received, Refusal, Request, Response};
 pub use send::{Content, Post, Role, SendKey, Text};
 
 use crate::settings::ChannelSettings;
+use crate::setup::{Registrar, Setup};
 use crate::{Event, MessageId, ThreadRef};
 
 /// One platform.
@@ -40,6 +41,7 @@ pub trait Adapter: Any + Send + Sync {
 
     /// Checks the credentials and learns who the bot is, before any other async method is called.
     /// [`Failure::Credentials`] and [`Failure::Rejected`] stop start-up; after others it is called again.
+    /// `channels doctor` calls it too, so it changes nothing on the platform: see [`Setup`] and [`Registrar`].
     async fn start(&self, cx: AdapterCx) -> PlatformResult<Started>;
 
     /// Verifies and decodes a request to any path under the channel's prefix. The response goes out only once the
@@ -101,6 +103,16 @@ pub trait Adapter: Any + Send + Sync {
 
     /// Reaching one person.
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {
+        None
+    }
+
+    /// Checking scopes and permissions, and installing commands.
+    fn setup(&self) -> Option<&dyn Setup> {
+        None
+    }
+
+    /// Setting the webhook by API.
+    fn registrar(&self) -> Option<&dyn Registrar> {
         None
     }
 }

@@ -1,10 +1,11 @@
-//! Starts an adapter and keeps its socket or poller going.
+//! Starts an adapter, registers its webhook, and keeps its socket or poller going.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::ConfigError;
-use channels_core::adapter::{AdapterCx, Failure, PlatformError};
+use channels_core::adapter::{AdapterCx, Failure, PlatformError, PlatformResult};
+use channels_core::setup::{needs_webhook, webhook_url};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -27,7 +28,7 @@ pub fn spawn(
     let (shared, channel) = (shared.clone(), channel.clone());
     tasks.spawn(async move {
         let cx: AdapterCx = Arc::new(ChannelHost::new(&shared, &channel));
-        if start(&shared, &channel, &cx, tell).await {
+        if start(&shared, &channel, &cx, FirstTry(Some(tell))).await {
             super::lead::while_leading(&shared, &channel, || listen(&channel, &cx)).await;
         }
     });
@@ -53,35 +54,77 @@ async fn recover(channel: &LiveChannel, error: PlatformError, failures: u32) -> 
     true
 }
 
-async fn start(
-    shared: &Shared,
-    channel: &LiveChannel,
-    cx: &AdapterCx,
-    tell: oneshot::Sender<Result<(), ConfigError>>,
-) -> bool {
-    let mut tell = Some(tell);
-    let mut tell = |outcome| tell.take().is_some_and(|tell| tell.send(outcome).is_ok());
-    for failures in 1.. {
-        match shield::platform(channel.adapter.start(cx.clone())).await {
-            Ok(started) => {
-                let _ = channel.started.set(started);
-                let listens = channel.settings.gateway && channel.adapter.listener().is_some();
-                *channel.connection.lock() = if listens { Connection::Connecting } else { Connection::Up };
-                shared.workers.look_for_work();
-                tell(Ok(()));
-                return listens;
+/// Start-up's end of the first try.
+struct FirstTry(Option<oneshot::Sender<Result<(), ConfigError>>>);
+
+impl FirstTry {
+    /// False if start-up has gone on already.
+    fn tell(&mut self, outcome: Result<(), ConfigError>) -> bool {
+        self.0.take().is_some_and(|tell| tell.send(outcome).is_ok())
+    }
+
+    /// Tries until it works or never can.
+    async fn persist<T, F>(&mut self, channel: &LiveChannel, attempt: impl Fn() -> F) -> Option<T>
+    where
+        F: Future<Output = PlatformResult<T>>,
+    {
+        for failures in 1.. {
+            let error = match shield::platform(attempt()).await {
+                Ok(done) => return Some(done),
+                Err(error) => error,
+            };
+            if is_fatal(&error) && self.tell(Err(ConfigError::new(format!("{}: {error}", channel.id)))) {
+                break;
             }
-            Err(error) if is_fatal(&error) && tell(Err(ConfigError::new(format!("{}: {error}", channel.id)))) => break,
-            Err(error) => {
-                *channel.connection.lock() = Connection::Down(error.detail.clone());
-                tell(Ok(()));
-                if !recover(channel, error, failures).await {
-                    break;
-                }
+            *channel.connection.lock() = Connection::Down(error.detail.clone());
+            self.tell(Ok(()));
+            if !recover(channel, error, failures).await {
+                break;
             }
         }
+        None
     }
-    false
+}
+
+/// Whether the channel is now to listen.
+async fn start(shared: &Shared, channel: &LiveChannel, cx: &AdapterCx, mut first: FirstTry) -> bool {
+    let attempt = || async {
+        let started = channel.adapter.start(cx.clone()).await?;
+        if let Some(setup) = channel.adapter.setup() {
+            setup.prepare().await?;
+        }
+        Ok(started)
+    };
+    let Some(started) = first.persist(channel, attempt).await else { return false };
+    let _ = channel.started.set(started);
+    shared.workers.look_for_work();
+    if needs_webhook(channel) && register(channel, cx, &mut first).await.is_none() {
+        return false;
+    }
+    let listens = channel.settings.gateway && channel.adapter.listener().is_some();
+    *channel.connection.lock() = if listens { Connection::Connecting } else { Connection::Up };
+    first.tell(Ok(()));
+    listens
+}
+
+async fn register(channel: &LiveChannel, cx: &AdapterCx, first: &mut FirstTry) -> Option<()> {
+    let Some((registrar, url)) = channel.adapter.registrar().zip(webhook_url(&**cx)) else { return Some(()) };
+    let calls_back = registrar.calls_back();
+    if calls_back {
+        // Requests are answered only once start-up has ended.
+        first.tell(Ok(()));
+    }
+    let attempt = || async {
+        registrar.register(&url).await.map_err(|error| {
+            // A new tunnel, or a proxy in front, may take a while to reach us.
+            let may_be_early = calls_back && error.failure == Failure::Rejected;
+            let failure = if may_be_early { Failure::Transient } else { error.failure };
+            failure.because(format!("cannot register the webhook: {}", error.detail))
+        })
+    };
+    first.persist(channel, attempt).await?;
+    tracing::info!(channel = %channel.id, "registered the webhook {url}");
+    Some(())
 }
 
 async fn listen(channel: &LiveChannel, cx: &AdapterCx) {

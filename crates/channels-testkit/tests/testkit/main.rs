@@ -3,5 +3,6 @@
 mod adapter;
 mod broken;
 mod model;
+mod setup;
 mod state;
 mod suite;

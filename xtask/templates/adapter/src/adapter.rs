@@ -10,6 +10,7 @@ use channels_core::adapter::{
 };
 use channels_core::http::Method;
 use channels_core::markdown::{CommonMark, Limit};
+use channels_core::setup::Step;
 use channels_core::{
     Adapter, AdapterFactory, ConfigError, Env, ExposeSecret, MessageId, ThreadRef, async_trait, from_settings,
 };
@@ -23,6 +24,13 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "acme-chat",
     schema: || schemars::schema_for!(AcmeChatConfig),
     build: |settings, env| Ok(AcmeChat::with_env(from_settings(settings)?, env)?.into()),
+    // REPLACE: what `channels connect` says and asks. If an API sets the webhook, implement `Registrar`.
+    connect: &[
+        Step::Tell("Create a bot in the platform's settings."),
+        Step::AskSecret("ACME_CHAT_TOKEN", "The bot's token"),
+        Step::AskSecret("ACME_CHAT_WEBHOOK_SECRET", "The secret that its webhooks are signed with"),
+        Step::PasteWebhook("In the bot's settings, set the webhook's URL"),
+    ],
 };
 
 // REPLACE: the markup (`CommonMark`, `Html`, `Markers` or `Plain`), and the words that notify a whole room.
