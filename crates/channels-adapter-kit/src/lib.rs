@@ -3,6 +3,8 @@
 pub mod guard;
 pub mod http;
 pub mod json;
+#[cfg(feature = "jwt")]
+pub mod jwt;
 pub mod seal;
 #[cfg(feature = "socket")]
 pub mod socket;

@@ -1,7 +1,14 @@
 //! Checking that a request comes from the platform.
 
 use aws_lc_rs::hmac;
+use channels_core::adapter::Request;
 use subtle::ConstantTimeEq;
+
+/// The token in a request's `Authorization: Bearer` header.
+pub fn bearer(request: &Request) -> Option<&str> {
+    let (scheme, token) = request.header("authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
 
 /// Compares a secret with what a request gave, in a time that does not tell where they differ.
 pub fn same_secret(expected: impl AsRef<[u8]>, given: impl AsRef<[u8]>) -> bool {
