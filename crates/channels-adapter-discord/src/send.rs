@@ -1,5 +1,6 @@
 //! Posting, editing, reacting, typing and opening a DM.
 
+use channels_adapter_kit::emoji::Emoji;
 use channels_adapter_kit::http::without_effect;
 use channels_core::adapter::{
     Content, DirectMessages, Editor, Failure, PlatformResult, Post, Reactions, SendKey, Status,
@@ -102,8 +103,8 @@ impl Reactions for Discord {
     async fn react(&self, thread: &ThreadRef, message: &MessageId, emoji: &str, add: bool) -> PlatformResult<()> {
         // A server's own emoji is `name:id`, which people paste as `<:name:id>` or `<a:name:id>`.
         let name = emoji.trim().trim_start_matches("<a:").trim_matches(['<', '>', ':']);
-        let known = emojis::get(name).or_else(|| emojis::get_by_shortcode(name));
-        let reaction = &utf8_percent_encode(known.map_or(name, |emoji| emoji.as_str()), NON_ALPHANUMERIC).to_string();
+        let known = Emoji::find(name);
+        let reaction = &utf8_percent_encode(known.map_or(name, |emoji| emoji.text), NON_ALPHANUMERIC).to_string();
         if known.is_none() && name.rsplit_once(':').is_none_or(|(_, id)| number(id) == 0) {
             return Err(Failure::Rejected.because("give an emoji, its short name, or name:id for a server's own"));
         }

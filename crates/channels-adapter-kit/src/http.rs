@@ -13,6 +13,9 @@ use rustls_platform_verifier::ConfigVerifierExt;
 /// How long one call to a platform may take.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// What every request says of its sender.
+pub const USER_AGENT: &str = concat!("channels/", env!("CARGO_PKG_VERSION"));
+
 /// The TLS settings for every connection. The system's roots are read once, since that takes milliseconds.
 pub fn tls() -> Result<ClientConfig, ConfigError> {
     static CONFIG: OnceLock<Result<ClientConfig, ConfigError>> = OnceLock::new();
@@ -33,7 +36,7 @@ pub fn client_builder() -> Result<reqwest::ClientBuilder, ConfigError> {
     tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(reqwest::Client::builder()
         .tls_backend_preconfigured(tls)
-        .user_agent(concat!("channels/", env!("CARGO_PKG_VERSION")))
+        .user_agent(USER_AGENT)
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
         .connect_timeout(Duration::from_secs(10)))

@@ -1,5 +1,7 @@
 //! What Channels adapters share: HTTP, error classes, verification and guarded downloads.
 
+pub mod connect;
+pub mod emoji;
 pub mod guard;
 pub mod http;
 pub mod json;

@@ -1,27 +1,24 @@
 //! Reactions, which Slack takes by name.
 
+use channels_adapter_kit::emoji::Emoji;
 use channels_core::adapter::{Failure, PlatformResult, Reactions};
 use channels_core::{MessageId, ThreadRef, async_trait};
-use emojis::SkinTone;
 use slack_morphism::api::SlackApiReactionsAddRequest;
 
 use crate::Slack;
 use crate::api::Done;
 use crate::send::{channel, ts};
 
-/// Slack numbers these from 2.
-const TONES: [SkinTone; 5] =
-    [SkinTone::Light, SkinTone::MediumLight, SkinTone::Medium, SkinTone::MediumDark, SkinTone::Dark];
-
 /// What Slack may call this emoji, likeliest first. Its names are mostly GitHub's short codes, else Unicode's names.
 fn names(emoji: &str) -> Vec<String> {
-    let Some(known) = emojis::get(emoji) else { return vec![emoji.trim_matches(':').to_owned()] };
-    let tone = TONES.iter().position(|&tone| known.skin_tone() == Some(tone));
-    let tone = tone.map(|at| format!("::skin-tone-{}", at + 2)).unwrap_or_default();
-    let base = known.with_skin_tone(SkinTone::Default).unwrap_or(known);
-    let mut names: Vec<_> = base.shortcodes().map(str::to_owned).collect();
+    let Some(known) = Emoji::find(emoji).filter(|_| !emoji.is_ascii()) else {
+        return vec![emoji.trim_matches(':').to_owned()];
+    };
+    // Slack numbers the tones from 2.
+    let tone = known.tone.map(|tone| format!("::skin-tone-{}", tone + 1)).unwrap_or_default();
+    let mut names: Vec<_> = known.codes().map(str::to_owned).collect();
     let last = names.last().cloned().unwrap_or_default();
-    for guess in [base.name().to_lowercase().replace(' ', "_"), format!("{last}_face"), last.replace('_', "-")] {
+    for guess in [known.name.to_lowercase().replace(' ', "_"), format!("{last}_face"), last.replace('_', "-")] {
         if !names.contains(&guess) {
             names.push(guess);
         }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::provider::{self, Protocol, Provider};
 use crate::secrets::Secrets;
+use crate::wire::client::StreamClient;
 use crate::{ModelConfig, anthropic};
 
 /// The most of a provider's complaint that goes into the log.
@@ -23,6 +24,7 @@ pub(crate) struct Endpoint {
     pub headers: HeaderMap,
     pub config: ModelConfig,
     pub client: reqwest::Client,
+    pub streams: StreamClient,
     secrets: Secrets,
 }
 
@@ -63,8 +65,8 @@ impl Endpoint {
         if config.max_tokens == Some(0) {
             return Err(ConfigError::at("max_tokens", "expected at least 1"));
         }
-        let client = channels_adapter_kit::http::client()?;
-        Ok(Self { provider, model: model.to_owned(), url, headers, config, client, secrets })
+        let (client, streams) = (channels_adapter_kit::http::client()?, StreamClient::new()?);
+        Ok(Self { provider, model: model.to_owned(), url, headers, config, client, streams, secrets })
     }
 
     /// Makes an error fit for the log.

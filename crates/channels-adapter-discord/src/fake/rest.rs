@@ -1,5 +1,6 @@
 //! The fake's REST routes.
 
+use channels_adapter_kit::emoji::Emoji;
 use std::time::Duration;
 
 use channels_adapter_kit::json::Fields;
@@ -163,7 +164,7 @@ impl World {
             ("PUT" | "DELETE", ["reactions", emoji, "@me"]) => {
                 self.need(channel, Permissions::ADD_REACTIONS)?;
                 let emoji = percent_encoding::percent_decode_str(emoji).decode_utf8_lossy();
-                if emojis::get(&emoji).is_none() && !emoji.contains(':') {
+                if (emoji.is_ascii() || Emoji::find(&emoji).is_none()) && !emoji.contains(':') {
                     return refuse(400, 10014);
                 }
                 let others = message.list("reactions").iter().filter(|one| one["emoji"]["name"] != *emoji).cloned();

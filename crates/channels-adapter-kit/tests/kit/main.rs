@@ -1,4 +1,6 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
+mod connect;
+mod emoji;
 mod guard;
 mod jwt;

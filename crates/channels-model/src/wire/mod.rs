@@ -1,6 +1,7 @@
 //! One step over HTTP, for every protocol: post a body, then read server-sent events.
 
 pub(crate) mod body;
+pub(crate) mod client;
 pub(crate) mod event;
 pub(crate) mod layout;
 pub(crate) mod reply;
@@ -67,7 +68,7 @@ pub(crate) fn step<W: Wire>(
 
 async fn send(endpoint: &Endpoint, body: Vec<u8>) -> Result<reqwest::Response, ModelError> {
     let request = endpoint.client.post(endpoint.url.clone()).headers(endpoint.headers.clone()).body(body);
-    let response = request.send().await.map_err(failure::of_transport)?;
+    let response = endpoint.streams.send(request).await?;
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
     if response.status().is_success() && !kind.starts_with("application/json") && !kind.starts_with("text/html") {
         Ok(response)
