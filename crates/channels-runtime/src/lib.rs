@@ -3,6 +3,7 @@
 //! Applications use it through `channels-agent`. `docs/architecture.md` has the code map and the invariants.
 
 mod agent;
+mod apart;
 mod conversation;
 mod deliver;
 mod limiter;

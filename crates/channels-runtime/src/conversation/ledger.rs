@@ -40,6 +40,10 @@ pub struct Ledger {
     pub active: Option<CancellationToken>,
     /// The inbox is known up to this event.
     pub seen: u64,
+    /// The messages after this event, up to `seen`, are left in the store.
+    pub(super) left_after: Option<u64>,
+    /// Whether those are being fetched.
+    pub(super) is_catching_up: bool,
     /// The newest event that the store has reported.
     pub last_event: u64,
     /// Whether someone has said that the inbox grew.
@@ -76,6 +80,8 @@ impl Ledger {
             interrupted: work.interrupted,
             active: None,
             seen: 0,
+            left_after: None,
+            is_catching_up: false,
             last_event: work.last_event,
             woken: false,
             quiet_renewals: 0,
@@ -92,20 +98,6 @@ impl Ledger {
         };
         ledger.extend_inbox(&work.inbox, work.last_event)?;
         Ok(ledger)
-    }
-
-    /// Takes a page of the inbox that was read when the newest event was `newest` or later.
-    pub(super) fn extend_inbox(&mut self, page: &[Entry], newest: u64) -> Result<(), Unreadable> {
-        for entry in page {
-            self.inbox.push_back(Inbound { number: entry.number, ..decode(&entry.payload)? });
-            self.seen = entry.number;
-        }
-        if page.len() < Work::INBOX_PAGE {
-            self.seen = self.seen.max(newest);
-        } else {
-            self.woken = true;
-        }
-        Ok(())
     }
 
     /// Takes a renewal. A wake-up from another instance may be lost, and a long tool call makes no commit that would
@@ -136,7 +128,7 @@ impl Ledger {
         }
         // While events wait, one of them may be the mention that had the store follow the conversation.
         let subscribed = self.saved.standing == Standing::Subscribed;
-        if (subscribed && !self.followed) || (!subscribed && self.inbox.is_empty()) {
+        if (subscribed && !self.followed) || (!subscribed && self.inbox.is_empty() && self.has_whole_inbox()) {
             self.followed = subscribed;
             changes.followed = Some(subscribed);
         }

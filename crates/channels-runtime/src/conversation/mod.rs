@@ -1,5 +1,6 @@
 //! A leased conversation: its working copy, and the task that drives it.
 
+mod inbox;
 mod ledger;
 mod memory;
 mod worker;

@@ -139,7 +139,7 @@ impl Lanes {
     }
 
     fn read_if_behind(&mut self, conversation: &Arc<Conversation>, ledger: &mut Ledger) {
-        if self.read.is_none() && (std::mem::take(&mut ledger.woken) || ledger.last_event > ledger.seen) {
+        if self.read.is_none() && ledger.has_to_read() {
             self.read = Some(read_inbox(conversation.clone()).boxed());
         }
     }
@@ -160,7 +160,7 @@ impl Lanes {
             let urgent = turn::next_urgent(ledger, &conversation.channel);
             self.urgent = urgent.map(|event| turn::take_urgent(own(), event).boxed());
         }
-        if self.turn.is_none() && self.urgent.is_none() {
+        if self.turn.is_none() && self.urgent.is_none() && ledger.has_whole_inbox() {
             match turn::plan(ledger, &conversation.channel, now) {
                 Plan::Idle => {}
                 Plan::Wait(until) => due[1] = Some(until),

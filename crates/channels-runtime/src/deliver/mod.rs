@@ -111,6 +111,7 @@ impl Delivery<'_> {
     async fn attempt<T>(&self, call: Call, attempt: impl Future<Output = PlatformResult<T>>) -> PlatformResult<T> {
         let conversation = self.conversation;
         conversation.channel.pacer.take(call, self.thread, || conversation.now()).await;
+        let _line = conversation.channel.pacer.line().await;
         if call == Call::Post {
             self.note(|sending| {
                 sending.doubt = Some(conversation.now() + conversation.channel.adapter.profile().longest_post)

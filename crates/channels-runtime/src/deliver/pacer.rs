@@ -5,8 +5,12 @@ use std::time::Duration;
 use channels_core::adapter::{Call, Rate, RateScope};
 use channels_core::{InstallId, RoomId, ThreadRef, Timestamp};
 use parking_lot::Mutex;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::limiter::{Limiter, Quota};
+
+/// Over HTTP/1.1 each call takes a connection, so a thousand replies that end together would open a thousand.
+const CALLS_AT_ONCE: usize = 256;
 
 /// Whose budget a call comes from.
 type Holder = (InstallId, Option<RoomId>);
@@ -18,6 +22,7 @@ fn holder(scope: RateScope, thread: &ThreadRef) -> Holder {
 pub struct Pacer {
     rates: Vec<Rate>,
     books: Mutex<Books>,
+    lines: Semaphore,
 }
 
 #[derive(Default)]
@@ -29,7 +34,12 @@ struct Books {
 
 impl Pacer {
     pub fn new(rates: Vec<Rate>) -> Self {
-        Self { rates, books: Mutex::default() }
+        Self { rates, books: Mutex::default(), lines: Semaphore::new(CALLS_AT_ONCE) }
+    }
+
+    /// Waits until one more call may be under way. Take it before the commit that precedes the call.
+    pub async fn line(&self) -> Option<SemaphorePermit<'_>> {
+        self.lines.acquire().await.ok()
     }
 
     fn budgets(&self, call: Call, thread: &ThreadRef) -> impl Iterator<Item = ((usize, Holder), Quota)> {

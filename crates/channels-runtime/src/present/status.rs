@@ -42,6 +42,7 @@ impl StatusLine {
         tokio::time::sleep(FIRST_WAIT).await;
         loop {
             {
+                let _line = scene.conversation.channel.pacer.line().await;
                 let mut shown = self.shown.lock().await;
                 let text = wanted.borrow_and_update().clone();
                 let conversation = &scene.conversation;
@@ -68,6 +69,7 @@ impl StatusLine {
         self.wanted.send_replace(None);
         let kind = scene.conversation.channel.adapter.abilities(&scene.thread).status;
         if kind.is_some_and(|kind| kind.needs_clearing) && std::mem::take(&mut *self.shown.lock().await) {
+            let _line = scene.conversation.channel.pacer.line().await;
             send(scene, None).await;
         }
     }

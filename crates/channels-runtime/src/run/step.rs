@@ -12,8 +12,10 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Runner;
+use crate::apart::apart;
 use crate::conversation::Ledger;
 use crate::limiter::backoff;
+use crate::present::Scene;
 use crate::stored;
 
 /// What the model answers to stay silent in a shared room.
@@ -50,8 +52,10 @@ impl Runner<'_> {
         let mut failures = 0;
         loop {
             let (prompt, has_files) = self.prompt().await;
-            let mut has_begun = false;
-            let error = match self.attempt(prompt, &mut has_begun).await {
+            let (scene, mut has_begun) = (self.scene.clone(), false);
+            let (outcome, has_begun) =
+                apart(async move { (attempt(&scene, prompt, &mut has_begun).await, has_begun) }).await;
+            let error = match outcome {
                 Ok(step) => return Ok(step),
                 Err(error) => error,
             };
@@ -84,77 +88,72 @@ impl Runner<'_> {
             tokio::time::sleep(wait).await;
         }
     }
+}
 
-    async fn attempt(&self, prompt: Prompt, has_begun: &mut bool) -> Result<Step, ModelError> {
-        let (scene, channel) = (self.scene, &self.scene.conversation.channel);
-        let patience = channel.agent.settings.model_timeout;
-        let prompt_bytes = super::budget::is_on(scene)
-            .then(|| prompt.system.len() + prompt.messages.iter().map(|message| message.text().len()).sum::<usize>());
-        let mut events = channel.agent.responder.step(prompt);
-        let mut step = Step {
-            text: String::new(),
-            calls: Vec::new(),
-            opaque: Vec::new(),
-            reason: FinishReason::Length,
-            tokens: 0,
-        };
-        // How much of the text has been let through to the reply.
-        let mut passed = 0;
-        let may_be_silent = !scene.thread.is_direct();
-        let mut pass = |text: &str| {
-            if channel.settings.text_display == TextDisplay::Shown {
-                scene.stage.reply.push(&text[passed..]);
+async fn attempt(scene: &Scene, prompt: Prompt, has_begun: &mut bool) -> Result<Step, ModelError> {
+    let channel = &scene.conversation.channel;
+    let patience = channel.agent.settings.model_timeout;
+    let prompt_bytes = super::budget::is_on(scene)
+        .then(|| prompt.system.len() + prompt.messages.iter().map(|message| message.text().len()).sum::<usize>());
+    let mut events = channel.agent.responder.step(prompt);
+    let mut step =
+        Step { text: String::new(), calls: Vec::new(), opaque: Vec::new(), reason: FinishReason::Length, tokens: 0 };
+    // How much of the text has been let through to the reply.
+    let mut passed = 0;
+    let may_be_silent = !scene.thread.is_direct();
+    let mut pass = |text: &str| {
+        if channel.settings.text_display == TextDisplay::Shown {
+            scene.stage.reply.push(&text[passed..]);
+        }
+        passed = text.len();
+    };
+    // One timer serves all events: it is only set again when it fires.
+    let (mut last_heard, mut timer) = (Instant::now(), pin!(tokio::time::sleep(patience)));
+    while step.text.len() <= LONGEST_TEXT {
+        let event = tokio::select! {
+            biased;
+            event = events.next() => event.ok_or_else(|| Kind::Unavailable.because("the stream ended before the step did"))??,
+            () = &mut timer => {
+                let left = patience.saturating_sub(last_heard.elapsed());
+                if left.is_zero() {
+                    return Err(Kind::Stalled.because(format!("nothing came for {patience:?}")));
+                }
+                timer.set(tokio::time::sleep(left));
+                continue;
             }
-            passed = text.len();
         };
-        // One timer serves all events: it is only set again when it fires.
-        let (mut last_heard, mut timer) = (Instant::now(), pin!(tokio::time::sleep(patience)));
-        while step.text.len() <= LONGEST_TEXT {
-            let event = tokio::select! {
-                biased;
-                event = events.next() => event.ok_or_else(|| Kind::Unavailable.because("the stream ended before the step did"))??,
-                () = &mut timer => {
-                    let left = patience.saturating_sub(last_heard.elapsed());
-                    if left.is_zero() {
-                        return Err(Kind::Stalled.because(format!("nothing came for {patience:?}")));
-                    }
-                    timer.set(tokio::time::sleep(left));
-                    continue;
+        (last_heard, *has_begun) = (Instant::now(), true);
+        match event {
+            AgentEvent::Text(delta) => {
+                if channel.status.is_some() {
+                    scene.report(Activity::Text(&delta));
                 }
-            };
-            (last_heard, *has_begun) = (Instant::now(), true);
-            match event {
-                AgentEvent::Text(delta) => {
-                    if channel.status.is_some() {
-                        scene.report(Activity::Text(&delta));
-                    }
-                    step.text += &delta;
-                    if !(may_be_silent && SILENCE.starts_with(bare(&step.text))) {
-                        pass(&step.text);
-                    }
+                step.text += &delta;
+                if !(may_be_silent && SILENCE.starts_with(bare(&step.text))) {
+                    pass(&step.text);
                 }
-                AgentEvent::ToolCall(_) if step.calls.len() >= MOST_CALLS => {
-                    return Err(Kind::Rejected.because("a step made too many calls"));
-                }
-                AgentEvent::ToolCall(call) => step.calls.push(call),
-                AgentEvent::Opaque(value) if is_shallow(&value, DEEPEST_JSON) => step.opaque.push(value),
-                AgentEvent::Finish { reason, usage } => {
-                    (step.reason, step.tokens) = (reason, usage.input.saturating_add(usage.output));
-                    break;
-                }
-                _ => {}
             }
+            AgentEvent::ToolCall(_) if step.calls.len() >= MOST_CALLS => {
+                return Err(Kind::Rejected.because("a step made too many calls"));
+            }
+            AgentEvent::ToolCall(call) => step.calls.push(call),
+            AgentEvent::Opaque(value) if is_shallow(&value, DEEPEST_JSON) => step.opaque.push(value),
+            AgentEvent::Finish { reason, usage } => {
+                (step.reason, step.tokens) = (reason, usage.input.saturating_add(usage.output));
+                break;
+            }
+            _ => {}
         }
-        if !(may_be_silent && bare(&step.text) == SILENCE) {
-            pass(&step.text);
-        }
-        // A budget must hold with a provider that reports no usage, too.
-        if let (0, Some(bytes)) = (step.tokens, prompt_bytes) {
-            step.tokens = ((bytes + step.text.len()) / 4) as u64;
-        }
-        step.tidy_calls();
-        Ok(step)
     }
+    if !(may_be_silent && bare(&step.text) == SILENCE) {
+        pass(&step.text);
+    }
+    // A budget must hold with a provider that reports no usage, too.
+    if let (0, Some(bytes)) = (step.tokens, prompt_bytes) {
+        step.tokens = ((bytes + step.text.len()) / 4) as u64;
+    }
+    step.tidy_calls();
+    Ok(step)
 }
 
 impl Step {

@@ -60,6 +60,7 @@ pub fn join_follow_ups(scene: &Arc<Scene>) -> BoxFuture<'_, ()> {
     Box::pin(async move {
         let conversation = &scene.conversation;
         let next = || conversation.read(|ledger| plan::follow_up(ledger, &conversation.channel, conversation.now()));
+        conversation.load_inbox().await;
         // What comes meanwhile waits for the next boundary, so that a flood cannot keep the model from being asked.
         let newest = conversation.read(|ledger| ledger.seen);
         while let Some((mut events, route)) = next().filter(|(events, _)| events[0].number <= newest) {

@@ -179,3 +179,41 @@ async fn one_senders_flood_holds_up_nobody_else_in_the_thread() {
         assert_eq!(texts(&world.prompt())[4..], ["[ann (@ann)]: two", "[ann (@ann)]: three"]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_flood_behind_a_run_joins_it_whole_and_in_order() {
+    let (world, diary, gate) = (world(), Diary::default(), Gate::new());
+    let agent = world.agent().tool(diary.gated_tool("slow", &gate)).sender_turns_per_minute(0).last_messages(500);
+    let _server = world.start(agent).await;
+    let dm = world.chat.dm("ann");
+    world.model.push(call("slow", "a"));
+    tell(&dm, "go").await;
+    let flood: Vec<_> = (0..200).map(|number| number.to_string()).collect();
+    for text in &flood {
+        dm.say(text).await;
+        pass(0.01).await;
+    }
+    gate.open();
+    settle().await;
+    assert_eq!(world.model.prompts().len(), 2);
+    assert!(texts(&world.prompt()).ends_with(&flood));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stop_is_heard_behind_a_flood() {
+    let (world, gate) = (world(), Gate::new());
+    let _server = world.start(world.agent().last_messages(500)).await;
+    let dm = world.chat.dm("ann");
+    world.model.push(Step::text("half").wait(&gate));
+    for number in 0..200 {
+        dm.say(&format!("<{number}>")).await;
+        pass(0.01).await;
+    }
+    tell(&dm, "stop").await;
+    gate.open();
+    settle().await;
+    assert_eq!(world.model.prompts().len(), 1);
+    assert_eq!(dm.seen(), ["half", "Stopped."]);
+    let stored = world.stored();
+    assert!((0..200).all(|number| stored.matches(&format!("<{number}>")).count() == 1));
+}

@@ -137,6 +137,7 @@ impl Scene {
 /// Brings the preview up to date, and says whether that has to be tried again.
 async fn tick(scene: &Scene) -> bool {
     let (reply, channel) = (&scene.stage.reply, &*scene.conversation.channel);
+    let _line = channel.pacer.line().await;
     let mut shown = reply.shown.lock().await;
     if shown.is_frozen || !scene.conversation.is_held() {
         return !shown.is_frozen;
