@@ -1,28 +1,48 @@
 // Calls to the server. The token travels as a header and never in a URL or a cookie.
 
-const BASE = new URL(".", location.href);
-const TOKEN = `channels:token:${BASE.pathname}`;
+export const BASE = new URL(".", location.href);
 
 /** The server sends a comment every 15 seconds, so a longer silence is a dead connection. */
 const SILENCE_MS = 40_000;
 
-export const hasToken = () => localStorage.getItem(TOKEN) !== null;
-export const setToken = (token) => localStorage.setItem(TOKEN, token.trim());
-export const forgetToken = () => localStorage.removeItem(TOKEN);
+/** Where the token is kept. `renew()` looks for another after a refusal, and says whether it found one. */
+let credentials;
+export const useCredentials = (chosen) => (credentials = chosen);
+
+export const isVisitor = (token) => token.startsWith("visitor-");
 
 export const newId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(12)), (n) => n.toString(16).padStart(2, "0")).join("");
 export const pathOf = (conversation, route) => `webhook/${encodeURIComponent(conversation)}/${route}`;
 
-/** A POST if there is a body. A refusal is thrown with its `status`; a lost connection has none. */
-export async function call(path, { body, signal } = {}) {
+function request(path, { body, signal }, token) {
   const headers = {};
-  if (hasToken()) headers.authorization = `Bearer ${localStorage.getItem(TOKEN).replace(/[^!-~]/g, "?")}`;
+  if (token) headers.authorization = `Bearer ${token.replace(/[^!-~]/g, "?")}`;
   if (body) headers["content-type"] = "application/json";
   const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
-  const response = await fetch(new URL(path, BASE), options).catch(() => {
+  return fetch(new URL(path, BASE), options).catch(() => {
     throw new Error("The server cannot be reached.");
   });
+}
+
+/** The token of a new anonymous session, or null if the server has none. */
+export async function newVisitor() {
+  const response = await request("visitors", { body: {} });
+  if (response.status >= 500) throw new Error("The server cannot be reached.");
+  return response.ok ? (await response.json()).token : null;
+}
+
+/** Requests that are refused together wait for one new token. */
+let renewal;
+const renew = () => (renewal ??= credentials.renew().finally(() => (renewal = null)));
+
+/** A POST if there is a body. A refusal is thrown with its `status`; a lost connection has none. */
+export async function call(path, options = {}) {
+  const token = credentials.token();
+  let response = await request(path, options, token);
+  if (response.status === 401 && (credentials.token() !== token || (await renew()))) {
+    response = await request(path, options, credentials.token());
+  }
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("signed-out"));
   const plain = !response.headers.get("content-type")?.includes("html");
@@ -48,3 +68,16 @@ export async function* events(response) {
 }
 
 export const pause = (attempt) => new Promise((resolve) => setTimeout(resolve, Math.min(250 * 2 ** attempt, 5000)));
+
+/** Tries until the server answers. A refusal gives nothing. */
+export async function persist(request, failed) {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (error.status < 500) return;
+      failed?.();
+      await pause(failures);
+    }
+  }
+}

@@ -1,11 +1,19 @@
-// Signing in, the list of conversations, and which one is open.
+// The chat as a page: signing in, the list of conversations, and which one is open.
 
-import { forgetToken, hasToken, json, pause, setToken } from "./api.js";
-import { composer } from "./composer.js";
-import { Conversation } from "./conversation.js";
-import { find, h, icon, sync } from "./dom.js";
-import { inline } from "./inline.js";
-import { drawThread, follow, keepingPlace, textOf } from "./thread.js";
+import { BASE, isVisitor, json, newVisitor, persist, useCredentials } from "./api.js";
+import { find, h, sync } from "./dom.js";
+import { loadSession, pane } from "./pane.js";
+import { textOf } from "./thread.js";
+
+const TOKEN = `channels:token:${BASE.pathname}`;
+const token = () => localStorage.getItem(TOKEN);
+const setToken = (token) => localStorage.setItem(TOKEN, token.trim());
+
+async function renew() {
+  const visitor = (!token() || isVisitor(token())) && (await newVisitor());
+  if (visitor) setToken(visitor);
+  return Boolean(visitor);
+}
 
 const fragment = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 const addressOf = (id) => `#${new URLSearchParams({ c: id })}`;
@@ -20,15 +28,10 @@ function takeToken() {
   return true;
 }
 
-function attempt(promise) {
-  find("problem").textContent = "";
-  promise.catch((error) => (find("problem").textContent = error.message));
-}
-
 function showSignIn() {
   find("app").hidden = find("offline").hidden = true;
   find("sign-in").hidden = false;
-  find("sign-in-error").textContent = hasToken() ? "That token was not accepted." : "";
+  if (token()) find("sign-in-error").textContent = "That token was not accepted.";
   find("token").focus();
 }
 
@@ -38,26 +41,14 @@ function showMenu(open) {
   find("chat").inert = open;
 }
 
-/** Screen readers hear a reply once, when it is whole. */
-function announce(message) {
-  if (message?.role !== "assistant") return;
-  const notes = message.parts.map((part) =>
-    part.state === "approval-requested" ? "A tool needs your approval." : part.data?.text,
-  );
-  find("announcer").textContent = [textOf(message), ...notes].filter(Boolean).join(" ");
-}
+function run(session) {
+  const { agent, user } = session;
+  let { conversations } = session;
 
-function run({ agent, user, notice, limits, conversations }) {
-  let conversation;
-  let frame = 0;
-  let wasBusy = false;
-
-  function draw() {
-    frame = 0;
+  function onDraw(conversation) {
     const title = conversations.find(({ id }) => id === conversation.id)?.title;
     document.title = title ? `${title} · ${agent}` : agent;
     find("title").textContent = title ?? "New chat";
-    find("offline").hidden = !conversation.offline;
     const entry = ({ id, title }) => ({
       key: id,
       build: () =>
@@ -69,84 +60,45 @@ function run({ agent, user, notice, limits, conversations }) {
       update: (node) => (node.firstChild.ariaCurrent = id === conversation.id ? "page" : null),
     });
     sync(find("conversations"), conversations.map(entry));
-
-    const focused = document.activeElement;
-    drawThread({ conversation, agent, attempt });
-    // A button that has done its job goes away, and the keyboard must not be left nowhere.
-    if (!focused.isConnected) find("input").focus();
-    setBusy(conversation.busy);
-    if (wasBusy && !conversation.busy) announce(conversation.messages.at(-1));
-    wasBusy = conversation.busy;
   }
 
-  const changed = () => (frame ||= requestAnimationFrame(draw));
+  function onSend({ id }, parts) {
+    const title = (textOf({ parts }).trim() || parts[0].filename).slice(0, 160).replace(/\s+/g, " ").toWellFormed();
+    history.replaceState(null, "", addressOf(id));
+    // A message that could not be sent says so itself, and listing is tried again until it works.
+    persist(async () => {
+      ({ conversations } = await json("conversations", { body: { id, title } }));
+      chat.redraw();
+    });
+  }
 
   function open() {
-    conversation?.close();
-    conversation = new Conversation(fragment("c") || null, changed);
-    conversation.watch();
-    wasBusy = false;
+    chat.open(fragment("c") || null);
     showMenu(false);
-    follow();
-    changed();
     if (matchMedia("(pointer: fine)").matches) find("input").focus();
   }
 
-  async function onSend(parts) {
-    const { id } = conversation;
-    const title = (textOf({ parts }).trim() || parts[0].filename).slice(0, 160).replace(/\s+/g, " ").toWellFormed();
-    history.replaceState(null, "", addressOf(id));
-    follow();
-    const list = async () => {
-      ({ conversations } = await json("conversations", { body: { id, title } }));
-      changed();
-    };
-    // A message that could not be sent says so itself, and listing is tried again until it works.
-    persist(list);
-    await conversation.send({ parts });
-  }
-
-  const setBusy = composer({ limits, onSend, onStop: () => conversation.stop(), attempt });
+  const chat = pane(session, { onDraw, onSend });
   const name = user.name || user.id;
+  if (session.token) setToken(session.token);
   find("agent").textContent = agent;
   find("user").textContent = name;
   find("initial").textContent = [...name][0].toUpperCase();
-  find("input").placeholder = `Message ${agent}`;
-  find("notice").replaceChildren(...inline(notice));
-  find("sign-out").hidden = !hasToken();
+  find("sign-out").hidden = !token();
   find("app").hidden = false;
 
   find("new-chat").addEventListener("click", () => (history.pushState(null, "", bareAddress), open()));
-  find("earlier").addEventListener("click", () => attempt(keepingPlace(() => conversation.loadEarlier())));
   addEventListener("hashchange", open);
-  // Browsers allow a host six connections, so a tab that nobody sees gives its own up.
-  document.addEventListener("visibilitychange", () =>
-    document.hidden ? conversation.unwatch() : conversation.watch(),
-  );
   open();
-}
-
-/** Tries until the server answers. A refusal gives nothing. */
-async function persist(request, failed) {
-  for (let failures = 0; ; failures++) {
-    try {
-      return await request();
-    } catch (error) {
-      if (error.status < 500) return;
-      failed?.();
-      await pause(failures);
-    }
-  }
 }
 
 const closeMenu = () => find("chat").inert && (showMenu(false), find("menu").focus());
 
-for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
 find("menu").addEventListener("click", () => (showMenu(true), find("new-chat").focus()));
 find("scrim").addEventListener("click", closeMenu);
 addEventListener("keydown", ({ key }) => key === "Escape" && closeMenu());
 matchMedia("(max-width: 760px)").addEventListener("change", closeMenu);
-find("sign-out").addEventListener("click", () => (forgetToken(), location.reload()));
+find("sign-out").addEventListener("click", () => (localStorage.removeItem(TOKEN), location.reload()));
 find("sign-in-form").addEventListener(
   "submit",
   (event) => (event.preventDefault(), setToken(find("token").value), location.reload()),
@@ -155,9 +107,7 @@ addEventListener("signed-out", showSignIn);
 addEventListener("hashchange", () => takeToken() && location.reload());
 
 takeToken();
-const session = await persist(
-  () => json("session"),
-  () => (find("offline").hidden = false),
-);
+useCredentials({ token, renew });
+const session = await loadSession();
 if (session) run(session);
 else showSignIn();

@@ -76,7 +76,7 @@ export function composer({ limits, onSend, onStop, attempt }) {
   input.addEventListener("keydown", (event) => {
     if (event.isComposing) return;
     if (event.key === "Enter" && !event.shiftKey) (event.preventDefault(), form.requestSubmit());
-    if (event.key === "Escape" && busy) attempt(onStop());
+    if (event.key === "Escape" && busy) (event.preventDefault(), attempt(onStop()));
   });
   // Office programs copy a picture of the selection along with its text.
   input.addEventListener("paste", (event) => event.clipboardData.getData("text") || take(event, event.clipboardData));

@@ -1,5 +1,8 @@
 // A classic script, so that the chosen theme is set before the first paint.
-{
+// Embedded, the host's page chooses it, and a browser may deny the frame any storage.
+if (location.pathname.endsWith("/embed")) {
+  document.documentElement.classList.add("embedded");
+} else {
   const KEY = "channels:theme";
   const root = document.documentElement;
   const system = () => (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");

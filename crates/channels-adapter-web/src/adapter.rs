@@ -8,19 +8,26 @@ use channels_core::markdown::{Limit, Plain};
 use channels_core::{Adapter, Author, ConfigError, InstallId, MessageId, SecretString, ThreadRef, UserId, async_trait};
 
 use crate::identity::{self, Identity};
-use crate::{chat, conversations, page, routes, upload};
+use crate::jwt::JwtUsers;
+use crate::page::{self, Pages};
+use crate::visitors::Visitors;
+use crate::{Anonymous, Jwt, chat, conversations, routes, upload};
 
 /// Room for the largest upload in base64, and for the history that `useChat` sends with it.
 const MAX_BODY: usize = 32 << 20;
 
-/// The conversation that the application reaches by opening a direct message.
+/// The conversation that the application reaches by opening a direct message, and that the embedded chat shows.
 const INBOX: &str = "inbox";
+
+const OWNER_TOKEN: &str = "owner-token";
+const VISITORS_KEY: &str = "visitors-key";
 
 /// The Web adapter. Each constructor is a way to tell who is asking; there is none that trusts the request.
 pub struct Web {
     profile: Profile,
     pub(crate) identity: Identity,
-    pub(crate) page: bool,
+    pub(crate) visitors: Option<Visitors>,
+    pub(crate) pages: Pages,
     pub(crate) notice: String,
     cx: OnceLock<AdapterCx>,
 }
@@ -53,24 +60,66 @@ impl Web {
         Self::with(Identity::Owner(OnceLock::new()))
     }
 
-    /// Whether to serve the chat page. It is served by default.
-    pub fn page(self, page: bool) -> Self {
-        Self { page, ..self }
+    /// Lets in whoever holds a JSON Web Token from the site's own sign-in.
+    ///
+    /// That may be anyone who signs up, so an agent with tools also needs `allow`.
+    ///
+    /// # Errors
+    /// If the secret is short, the key cannot be read, or the keys' URL is not `https`.
+    pub fn with_jwt(jwt: Jwt) -> Result<Self, ConfigError> {
+        JwtUsers::new(jwt).map(|users| Self::with(Identity::Jwt(Box::new(users))))
     }
 
-    /// A line of Markdown that the chat page shows under the message box.
+    /// Lets in anyone, each in an anonymous session, and has no other users. See [`Web::anonymous`].
+    ///
+    /// # Errors
+    /// If a limit is zero.
+    pub fn with_anonymous(limits: Anonymous) -> Result<Self, ConfigError> {
+        Self::with(Identity::Tokens(Vec::new())).anonymous(limits)
+    }
+
+    /// Also lets in anyone, each in an anonymous session that the server signs. An agent with tools then needs
+    /// `allow`. Visitors have the role `anonymous`, and all other users `signed-in`.
+    ///
+    /// # Errors
+    /// If a limit is zero.
+    pub fn anonymous(mut self, limits: Anonymous) -> Result<Self, ConfigError> {
+        self.profile.open_to_strangers = true;
+        Ok(Self { visitors: Some(Visitors::new(limits)?), ..self })
+    }
+
+    /// Lets the pages of these origins, such as `https://example.com`, embed the chat with one script tag.
+    ///
+    /// # Errors
+    /// If one is not an origin, or nobody but the owner could use the chat there.
+    pub fn embed(mut self, origins: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, ConfigError> {
+        self.pages.origins = origins.into_iter().map(|text| page::origin(text.as_ref())).collect::<Result<_, _>>()?;
+        if !self.pages.origins.is_empty() && matches!(self.identity, Identity::Owner(_)) && self.visitors.is_none() {
+            return Err(ConfigError::at("embed", "nobody could sign in there: set `anonymous` or `jwt` first"));
+        }
+        Ok(self)
+    }
+
+    /// Whether to serve the chat page. It is served by default.
+    pub fn page(mut self, page: bool) -> Self {
+        self.pages.page = page;
+        self
+    }
+
+    /// A line of Markdown that the chat shows under the message box.
     pub fn notice(self, markdown: impl Into<String>) -> Self {
         Self { notice: markdown.into(), ..self }
     }
 
     fn with(identity: Identity) -> Self {
         let mut profile = Profile::new("web", "Web");
-        profile.open_to_strangers = matches!(identity, Identity::Callback(_));
+        profile.open_to_strangers = matches!(identity, Identity::Callback(_) | Identity::Jwt(_));
         profile.delivery = Delivery::Tailed;
         profile.max_body = MAX_BODY;
         profile.streams_by_default = true;
         profile.update_interval = std::time::Duration::from_millis(30);
-        Self { profile, identity, page: true, notice: String::new(), cx: OnceLock::new() }
+        let pages = Pages { page: true, origins: Vec::new() };
+        Self { profile, identity, visitors: None, pages, notice: String::new(), cx: OnceLock::new() }
     }
 
     pub(crate) fn cx(&self) -> Result<&AdapterCx, Refusal> {
@@ -80,7 +129,7 @@ impl Web {
 
 impl std::fmt::Debug for Web {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Web").field("page", &self.page).finish_non_exhaustive()
+        f.debug_struct("Web").field("pages", &self.pages).finish_non_exhaustive()
     }
 }
 
@@ -104,22 +153,30 @@ impl Adapter for Web {
 
     async fn start(&self, cx: AdapterCx) -> PlatformResult<Started> {
         let mut link = page::PATH.to_owned();
-        let summary = match &self.identity {
-            Identity::Callback(_) => "users are identified by the application".to_owned(),
-            Identity::Tokens(users) => format!("bearer tokens: {}", users.len()),
-            Identity::Owner(_) if !self.page => {
+        let signed_in = match &self.identity {
+            Identity::Callback(_) => Some("users are identified by the application".to_owned()),
+            Identity::Jwt(_) => Some("users are identified by JWT".to_owned()),
+            Identity::Tokens(users) if users.is_empty() && self.visitors.is_some() => None,
+            Identity::Tokens(users) => Some(format!("bearer tokens: {}", users.len())),
+            Identity::Owner(_) if !self.pages.page => {
                 return Err(Failure::Rejected.because("with the page off nobody can sign in by link; name the `users`"));
             }
             Identity::Owner(slot) => {
-                let token = identity::owner_token(&cx).await.map_err(transient)?;
+                let token = identity::stored_secret(&cx, OWNER_TOKEN).await.map_err(transient)?;
                 link = format!("{link}#token={token}");
                 slot.get_or_init(|| token.into());
-                "one owner, who signs in by link".to_owned()
+                Some("one owner, who signs in by link".to_owned())
             }
         };
+        let mut summary = Vec::from_iter(signed_in);
+        if let Some(visitors) = &self.visitors {
+            visitors.sign_with(&identity::stored_secret(&cx, VISITORS_KEY).await.map_err(transient)?);
+            summary.push("open to anonymous visitors".to_owned());
+        }
         self.cx.get_or_init(|| cx);
-        let links = self.page.then(|| ("Chat".to_owned(), link)).into_iter().collect();
-        Ok(Started { summary, handle: None, links })
+        let chat = self.pages.page.then(|| ("Chat".to_owned(), link));
+        let script = (!self.pages.origins.is_empty()).then(|| ("Script".to_owned(), page::SCRIPT_PATH.to_owned()));
+        Ok(Started { summary: summary.join("; "), handle: None, links: chat.into_iter().chain(script).collect() })
     }
 
     async fn receive(&self, request: Request) -> Result<Received, Refusal> {

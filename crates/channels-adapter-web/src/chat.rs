@@ -33,14 +33,14 @@ pub(crate) fn checked<'a>(what: &str, id: &'a str) -> Result<&'a str, Refusal> {
 
 /// The id of the assistant message that a turn starts. It does not give away the application's own keys.
 pub(crate) fn reply_id(turn: &str) -> String {
-    digest(["reply", turn])
+    digest(["reply", turn].map(str::as_bytes))
 }
 
-fn digest<'a>(pieces: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn digest<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut context = Context::new(&SHA256);
     for piece in pieces {
         context.update(&(piece.len() as u64).to_be_bytes());
-        context.update(piece.as_bytes());
+        context.update(piece);
     }
     BASE64_URL_SAFE_NO_PAD.encode(&context.finish().as_ref()[..18])
 }
@@ -60,27 +60,26 @@ impl Chat {
         Ok(self.transcripts()?.pending(&self.thread.id).await?)
     }
 
-    fn key(&self, identity: &[&str]) -> String {
-        digest([&*self.author.id, self.id.as_str()].into_iter().chain(identity.iter().copied()))
+    /// The key of an event of this kind and content.
+    pub fn key<'a>(&'a self, kind: &'a str, content: impl IntoIterator<Item = &'a [u8]>) -> String {
+        digest([&*self.author.id, self.id.as_str(), kind].map(str::as_bytes).into_iter().chain(content))
     }
 
-    /// An event that is a repeat of any other with the same `identity`.
-    pub fn event(&self, identity: &[&str], kind: EventKind) -> Event {
-        Event::new(self.key(identity), self.thread.clone(), self.author.clone(), kind)
+    pub fn event(&self, key: String, kind: EventKind) -> Event {
+        Event::new(key, self.thread.clone(), self.author.clone(), kind)
     }
 
     /// An event that is never a repeat.
     pub fn fresh_event(&self, kind: EventKind) -> Event {
-        self.event(&["fresh", &Uuid::new_v4().to_string()], kind)
+        self.event(Uuid::new_v4().simple().to_string(), kind)
     }
 
     pub fn decision(&self, code: &str, approved: bool) -> Event {
-        let key = self.decision_key(code, approved);
-        Event::new(key, self.thread.clone(), self.author.clone(), EventKind::Action(Action::decision(code, approved)))
+        self.event(self.decision_key(code, approved), EventKind::Action(Action::decision(code, approved)))
     }
 
     pub fn decision_key(&self, code: &str, approved: bool) -> String {
-        self.key(&[if approved { "approve" } else { "deny" }, code])
+        self.key(if approved { "approve" } else { "deny" }, [code.as_bytes()])
     }
 
     pub fn file_url(&self, file: &str) -> String {

@@ -9,7 +9,7 @@ const MAX_TITLE_CHARS: usize = 80;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Conversation {
-    id: String,
+    pub id: String,
     title: String,
 }
 

@@ -20,7 +20,11 @@ const MAX_ACTION_BYTES: usize = 4096;
 
 /// What a POST to the webhook asks for.
 pub(crate) enum Asked {
-    Message(Message),
+    Message {
+        message: Message,
+        /// Whether the client names it in `messageId`, as `useChat` does for an edit.
+        is_edit: bool,
+    },
     Regenerate(Message),
     Decisions {
         /// The assistant message that the client will continue.
@@ -105,7 +109,7 @@ pub(crate) fn posted(body: &[u8]) -> Result<(String, Asked), Refusal> {
         let named = posted.messages.iter().rfind(|message| Some(&message.id) == posted.message_id.as_ref());
         let subject = named.filter(|named| named.role == "assistant").unwrap_or(last);
         match subject.role.as_str() {
-            "user" => Asked::Message(message(subject)?),
+            "user" => Asked::Message { message: message(subject)?, is_edit: named.is_some() },
             "assistant" => decisions(subject)?,
             _ => return Err(Refusal::malformed("the last message's role must be user or assistant")),
         }

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use crate::chat::Chat;
 use crate::messages::{Messages, UiMessage};
 
+/// Enough to see that a new message's turn has not begun.
+pub(crate) const RECENT_LINES: usize = 8;
+
 const PAGE_LINES: usize = 128;
 
 /// How far any one request reads.

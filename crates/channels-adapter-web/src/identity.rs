@@ -2,17 +2,21 @@
 
 use std::sync::OnceLock;
 
-use channels_adapter_kit::verify::same_secret;
+use channels_adapter_kit::verify::{bearer, same_secret};
 use channels_core::adapter::{AdapterCx, Refusal, Request};
 use channels_core::state::StateError;
 use channels_core::{Author, BoxFuture, ConfigError, ExposeSecret, SecretString};
 use uuid::Uuid;
 
-const OWNER: &str = "owner";
-const OWNER_TOKEN_KEY: &str = "owner-token";
+use crate::jwt::JwtUsers;
+use crate::visitors::{self, Visitors};
 
+const OWNER: &str = "owner";
+
+/// How the users who sign in are known.
 pub(crate) enum Identity {
     Callback(Box<dyn Fn(Request) -> BoxFuture<'static, Option<Author>> + Send + Sync>),
+    Jwt(Box<JwtUsers>),
     Tokens(Vec<(String, SecretString)>),
     /// Empty, and so closed to all, until the token is loaded.
     Owner(OnceLock<SecretString>),
@@ -26,6 +30,9 @@ impl Identity {
             let token = token.expose_secret().trim();
             if name.is_empty() {
                 return Err(ConfigError::at("users", "a user's name is empty"));
+            }
+            if name.starts_with(visitors::PREFIX) || token.starts_with(visitors::PREFIX) {
+                return refuse(&format!("names and tokens that start with {:?} are anonymous", visitors::PREFIX));
             }
             if token.is_empty() {
                 return refuse("the token is empty");
@@ -41,33 +48,42 @@ impl Identity {
         Ok(Self::Tokens(users))
     }
 
-    pub async fn author(&self, request: &Request) -> Result<Author, Refusal> {
+    /// Who sent the request. A token that fails is refused, and never taken for an anonymous visitor's.
+    pub async fn author(&self, visitors: Option<&Visitors>, request: &Request) -> Result<Author, Refusal> {
+        let session = bearer(request).filter(|token| token.starts_with(visitors::PREFIX));
+        let (mut author, role) = match visitors.zip(session) {
+            Some((visitors, token)) => (visitors.author(token)?, "anonymous"),
+            None => (self.signed_in(request).await?, "signed-in"),
+        };
+        author.roles.push(role.to_owned());
+        Ok(author)
+    }
+
+    async fn signed_in(&self, request: &Request) -> Result<Author, Refusal> {
         let holds =
             |token: &SecretString| bearer(request).is_some_and(|given| same_secret(token.expose_secret(), given));
         let author = match self {
             Self::Callback(identify) => identify(request.clone()).await,
+            Self::Jwt(users) => Some(users.author(request).await?),
             Self::Tokens(users) => {
                 users.iter().find(|(_, token)| holds(token)).map(|(name, _)| Author::new(name.as_str(), name))
             }
             Self::Owner(token) => token.get().is_some_and(holds).then(|| Author::new(OWNER, "Owner")),
         };
-        // Everyone with an empty id would share one set of conversations.
-        author.filter(|author| !author.id.is_empty()).ok_or_else(|| Refusal::unverified("not signed in"))
+        // Everyone with an empty id would share one set of conversations, and a site may let people choose an id
+        // that a visitor has.
+        let is_own = |author: &Author| !author.id.is_empty() && !author.id.starts_with(visitors::PREFIX);
+        author.filter(is_own).ok_or_else(|| Refusal::unverified("not signed in"))
     }
 }
 
-fn bearer(request: &Request) -> Option<&str> {
-    let (scheme, token) = request.header("authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-/// The owner's token, made by whichever instance starts first.
-pub(crate) async fn owner_token(cx: &AdapterCx) -> Result<String, StateError> {
+/// A random secret, made by whichever instance starts first.
+pub(crate) async fn stored_secret(cx: &AdapterCx, key: &str) -> Result<String, StateError> {
     loop {
-        if let Some(stored) = cx.get(OWNER_TOKEN_KEY).await? {
+        if let Some(stored) = cx.get(key).await? {
             return Ok(String::from_utf8_lossy(&stored).into_owned());
         }
         let fresh = format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
-        cx.swap(OWNER_TOKEN_KEY, None, Some(fresh.into()), None).await?;
+        cx.swap(key, None, Some(fresh.into()), None).await?;
     }
 }

@@ -9,11 +9,8 @@ use futures_util::{Stream, StreamExt};
 
 use crate::chat::{Chat, reply_id};
 use crate::chunks::{self, Chunks};
-use crate::history::{self, Window, has_ended};
+use crate::history::{self, RECENT_LINES, Window, has_ended};
 use crate::response;
-
-/// Enough to see that a new message's turn has not begun.
-const RECENT_LINES: usize = 8;
 
 /// How many deltas that are already waiting go out in one write.
 pub(crate) const BATCH: usize = 256;

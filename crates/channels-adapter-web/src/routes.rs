@@ -1,4 +1,4 @@
-//! Which path does what. Everything but the page's own files needs a user.
+//! Which path does what. Everything but the page's own files and starting an anonymous session needs a user.
 
 use std::borrow::Cow;
 
@@ -11,12 +11,17 @@ use serde_json::json;
 use crate::chat::{Chat, checked};
 use crate::decode::{self, Asked};
 use crate::reply::{self, Opening};
-use crate::{Web, conversations, history, page, response, upload, watch};
+use crate::version::{self, Version};
+use crate::visitors::{self, Visitors};
+use crate::{Web, conversations, history, response, upload, watch};
 
 pub(crate) async fn answer(web: &Web, request: Request) -> Result<Received, Refusal> {
     let method = request.method.as_str();
-    if let Some(file) = page::file(&request.path).filter(|_| web.page && method == "GET") {
+    if let Some(file) = web.pages.file(&request.path).filter(|_| method == "GET") {
         return Ok(only(file));
+    }
+    if let ("POST", "visitors", Some(visitors)) = (method, request.path.as_str(), &web.visitors) {
+        return Ok(only(response::json(&json!({ "token": visitors.admit()? }))));
     }
     let segments = request.path.split('/').map(|segment| percent_decode_str(segment).decode_utf8());
     let segments: Vec<Cow<str>> =
@@ -26,20 +31,25 @@ pub(crate) async fn answer(web: &Web, request: Request) -> Result<Received, Refu
         return Err(Refusal::not_found());
     }
 
-    let author = web.identity.author(&request).await?;
+    let author = web.identity.author(web.visitors.as_ref(), &request).await?;
     if method == "POST" {
         decode::require_json(&request)?;
     }
-    match (method, &segments[..]) {
+    let visitors = web.visitors.as_ref().filter(|_| author.id.starts_with(visitors::PREFIX));
+    let received = match (method, &segments[..]) {
         ("POST", ["webhook"]) => {
             let (id, asked) = decode::posted(&request.body)?;
-            ask(Chat::new(web.cx()?, author, &id)?, asked).await
+            ask(Chat::new(web.cx()?, author.clone(), &id)?, asked).await
         }
-        (_, ["webhook", id, rest @ ..]) => in_chat(Chat::new(web.cx()?, author, id)?, &request, rest).await,
-        ("GET", ["session"]) => session(web, &author).await.map(only),
-        ("POST", ["conversations"]) => list(web, &author, &request.body).await.map(only),
+        (_, ["webhook", id, rest @ ..]) => in_chat(Chat::new(web.cx()?, author.clone(), id)?, &request, rest).await,
+        ("GET", ["session"]) => session(web, visitors, &author).await.map(only),
+        ("POST", ["conversations"]) => list(web, visitors, &author, &request).await.map(only),
         _ => Err(Refusal::not_found()),
+    }?;
+    if let Some(visitors) = visitors {
+        visitors.allowance.spend_on(web.cx()?, &request, &received.events).await?;
     }
+    Ok(received)
 }
 
 fn only(response: Response) -> Received {
@@ -53,29 +63,21 @@ fn answered(chat: Chat, events: Vec<Event>, opening: Opening) -> Received {
 }
 
 async fn ask(chat: Chat, asked: Asked) -> Result<Received, Refusal> {
-    let (events, opening) = match asked {
-        Asked::Message(message) => {
-            // An edited message keeps its id, and is no repeat.
-            let (id, text) = (message.id.clone(), message.text.clone());
-            let files: Vec<_> =
-                message.attachments.iter().map(|file| (&file.name, file.size, file.source.locator())).collect();
-            let files = format!("{files:?}");
-            (vec![chat.event(&["message", &id, &text, &files], EventKind::Message(message))], Opening::New)
-        }
-        Asked::Regenerate(message) => {
-            // Retrying after a lost connection must not ask twice what is still being answered.
-            let same = |event: &Event| matches!(&event.kind, EventKind::Message(asked) if asked.id == message.id && asked.text == message.text);
-            if let Some(running) = chat.pending().await?.into_iter().find(same) {
-                return Ok(only(reply::stream(chat, vec![running.key], Opening::New)));
-            }
-            (vec![chat.fresh_event(EventKind::Message(message))], Opening::New)
-        }
+    let (version, message) = match asked {
+        Asked::Message { message, is_edit } => (version::of_sent(&chat, &message, is_edit).await?, message),
+        Asked::Regenerate(message) => (version::of_regenerated(&chat, &message).await?, message),
         Asked::Decisions { message, calls, decisions } => {
             let events = decisions.iter().map(|(code, approved)| chat.decision(code, *approved)).collect();
-            (events, Opening::Continues { message, calls })
+            return Ok(answered(chat, events, Opening::Continues { message, calls }));
         }
     };
-    Ok(answered(chat, events, opening))
+    Ok(match version {
+        Version::Repeat(turn) => only(reply::stream(chat, vec![turn], Opening::New)),
+        Version::New(key) => {
+            let event = chat.event(key, EventKind::Message(message));
+            answered(chat, vec![event], Opening::New)
+        }
+    })
 }
 
 async fn in_chat(chat: Chat, request: &Request, path: &[&str]) -> Result<Received, Refusal> {
@@ -103,25 +105,32 @@ async fn in_chat(chat: Chat, request: &Request, path: &[&str]) -> Result<Receive
     }
 }
 
-async fn session(web: &Web, author: &Author) -> Result<Response, Refusal> {
+async fn session(web: &Web, visitors: Option<&Visitors>, author: &Author) -> Result<Response, Refusal> {
     let cx = web.cx()?;
     Ok(response::json(&json!({
         "agent": cx.user_name(),
         "user": { "id": author.id, "name": author.name },
+        "token": visitors.map(|visitors| visitors.token(&author.id)).transpose()?,
         "notice": web.notice,
         "conversations": conversations::list(cx, &author.id).await?,
         "limits": { "files": upload::MAX_FILES, "fileBytes": upload::MAX_FILE_BYTES, "textBytes": decode::MAX_TEXT_BYTES },
     })))
 }
 
-async fn list(web: &Web, author: &Author, body: &[u8]) -> Result<Response, Refusal> {
+async fn list(web: &Web, visitors: Option<&Visitors>, author: &Author, request: &Request) -> Result<Response, Refusal> {
     #[derive(Deserialize)]
     struct Listed {
         id: String,
         title: String,
     }
 
-    let Listed { id, title } = decode::json(body, "{id, title}")?;
-    let listed = conversations::touch(web.cx()?, &author.id, checked("the conversation's id", &id)?, &title).await?;
+    let Listed { id, title } = decode::json(&request.body, "{id, title}")?;
+    let (cx, id) = (web.cx()?, checked("the conversation's id", &id)?);
+    if let Some(visitors) = visitors
+        && conversations::list(cx, &author.id).await?.iter().all(|listed| listed.id != id)
+    {
+        visitors.allowance.spend(cx, request, &author.id, 1, 0).await?;
+    }
+    let listed = conversations::touch(cx, &author.id, id, &title).await?;
     Ok(response::json(&json!({ "conversations": listed })))
 }

@@ -1,14 +1,10 @@
-use channels_adapter_web::{FACTORY, Web};
+use channels_adapter_web::Web;
 use channels_core::adapter::Request;
-use channels_core::{Adapter, Author, Channel, ChannelExt, ConfigError, Env};
+use channels_core::{Adapter, Author, ChannelExt};
 use channels_testkit::{Gate, RecordingHost, ScriptedModel, Step};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::site::{Site, World, ann_and_bo};
-
-fn configured(settings: Value) -> Result<Channel, ConfigError> {
-    (FACTORY.build)(settings, &Env::default())
-}
+use crate::site::{SECRET, Site, World, ann_and_bo, configured};
 
 #[tokio::test(start_paused = true)]
 async fn every_route_but_the_page_needs_a_user() {
@@ -94,6 +90,22 @@ async fn settings_that_would_lock_out_or_mix_up_users_are_refused() {
         (json!({ "users": { "ann": "two words" } }), "users.ann: a token goes in a header"),
         (json!({ "users": { "ann": "same", "bo": "same" } }), "users.bo: ann has the same token"),
         (json!({ "user": {} }), "unknown field `user`"),
+        (json!({ "users": { "visitor-1": "a" } }), "users.visitor-1: names and tokens"),
+        (json!({ "users": { "ann": "a" }, "jwt": { "secret": SECRET } }), "jwt: set `users` or `jwt`"),
+        (json!({ "jwt": {} }), "jwt: give one of"),
+        (json!({ "jwt": { "secret": SECRET, "public_key": "a" } }), "jwt: give one of"),
+        (json!({ "jwt": { "secret": "short" } }), "jwt.secret: the secret must be at least 32 bytes"),
+        (json!({ "jwt": { "public_key": "key.pem" } }), "jwt.public_key: not an RSA"),
+        (json!({ "jwt": { "jwks_url": "https://example.com/keys" } }), "jwt: set `issuer` too"),
+        (json!({ "jwt": { "issuer": "http://example.com" } }), "jwt.issuer: the keys' URL must start with https"),
+        (json!({ "anonymous": { "messages": 5 } }), "unknown field `messages`"),
+        (json!({ "anonymous": { "messages_per_day": 0 } }), "anonymous.messages_per_day: must be at least 1"),
+        (json!({ "anonymous": { "address_header": "x y" } }), "anonymous.address_header: must be"),
+        (json!({ "anonymous": false, "embed": ["https://example.com"] }), "embed: nobody could sign in"),
+        (json!({ "anonymous": true, "embed": ["example.com"] }), "embed: \"example.com\" is not an origin"),
+        (json!({ "anonymous": true, "embed": ["https://example.com/shop"] }), "not an origin"),
+        (json!({ "anonymous": true, "embed": ["https://*.example.com"] }), "not an origin"),
+        (json!({ "anonymous": true, "embed": ["https://a;sandbox"] }), "not an origin"),
     ] {
         let error = configured(settings).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");

@@ -2,10 +2,15 @@
 
 mod approvals;
 mod bad_input;
+mod edits;
+mod embed;
 mod history;
 mod identity;
+mod jwt;
 mod outside;
 mod protocol;
+mod shop;
 mod site;
 mod suite;
+mod visitors;
 mod wire;

@@ -6,13 +6,17 @@ use std::net::{SocketAddr, TcpListener};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use axum::Router;
 use channels_core::agent::{ModelErrorKind, PromptMessage};
-use channels_core::{Button, ButtonStyle, Card, File, Prompt, Select};
-use channels_testkit::{Gate, ScriptedModel, Step};
+use channels_core::settings::Allow;
+use channels_core::state::Log;
+use channels_core::{Address, Button, ButtonStyle, Card, Channel, ChannelExt, File, Prompt, Select};
+use channels_testkit::{Gate, ScriptedModel, Step, eventually};
 use serde_json::json;
 use tokio::runtime::Runtime;
 
-use crate::site::{PREFIX, Site, World, address, ann_and_bo};
+use crate::shop::shop;
+use crate::site::{PREFIX, SECRET, Site, World, address, ann_and_bo, configured, token_of};
 
 /// Does what the first word of the message says.
 fn model(gate: Gate) -> ScriptedModel {
@@ -38,16 +42,53 @@ fn model(gate: Gate) -> ScriptedModel {
     })
 }
 
-/// A server on a runtime of its own, so that dropping both is a crash that cuts every connection.
-fn boot(world: &World, at: SocketAddr) -> (Runtime, Site, SocketAddr) {
-    let runtime = Runtime::new().unwrap();
+fn listen(at: SocketAddr) -> (TcpListener, SocketAddr) {
     let listener = TcpListener::bind(at).unwrap();
     listener.set_nonblocking(true).unwrap();
     let at = listener.local_addr().unwrap();
-    let site = runtime.block_on(world.serve(ann_and_bo().notice("A **scripted** model answers here.")));
-    let router = site.running.router();
+    (listener, at)
+}
+
+fn serve(runtime: &Runtime, listener: TcpListener, router: Router) {
     runtime.spawn(async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).await });
-    (runtime, site, at)
+}
+
+/// A server on a runtime of its own, so that dropping both is a crash that cuts every connection.
+fn boot(world: &World, web: Channel, listener: TcpListener) -> (Runtime, Site) {
+    let runtime = Runtime::new().unwrap();
+    let site = runtime.block_on(world.serve(web));
+    serve(&runtime, listener, site.running.router());
+    (runtime, site)
+}
+
+fn web(script: &str, shop: &str) -> Channel {
+    let notice = "A **scripted** model answers here.";
+    if script != "embed" {
+        return ann_and_bo().notice(notice).into();
+    }
+    let settings = json!({ "anonymous": true, "jwt": { "secret": SECRET }, "embed": [shop], "notice": notice });
+    configured(settings).unwrap().allow(Allow::Anyone)
+}
+
+/// What an operator does to a user's embedded chat.
+async fn operate(site: &Site, command: &[&str]) {
+    let control = site.running.control();
+    let inbox = async |user: &str| -> Address {
+        control.open_direct("support", "web", &Default::default(), &user.into()).await.unwrap()
+    };
+    match command {
+        ["pause", user] => control.pause(&inbox(user).await).await.unwrap(),
+        ["resume", user] => control.resume(&inbox(user).await).await.unwrap(),
+        ["reply", "to", user, words @ ..] => {
+            control.post(&inbox(user).await, words.join(" ").into(), &words.concat()).await.unwrap()
+        }
+        ["wait", "until", "it", "remembers", words @ ..] => {
+            let holds = |payload: &[u8]| String::from_utf8_lossy(payload).contains(&words.join(" "));
+            let is_remembered = || site.world.state.entries(Log::Memory).iter().any(|entry| holds(&entry.payload));
+            eventually(is_remembered).await
+        }
+        _ => panic!("the script printed {command:?}"),
+    }
 }
 
 async fn post_card_and_file(site: &Site) {
@@ -66,9 +107,10 @@ fn run(script: &str, scenario: &str) -> World {
     std::env::var("CHANNELS_NODE_MODULES").expect("CHANNELS_NODE_MODULES names a folder of npm packages");
     let gate = Gate::new();
     let world = World::new(model(gate.clone()));
-    let first = boot(&world, ([127, 0, 0, 1], 0).into());
-    let at = first.2;
-    let mut server = Some(first);
+    let [(listener, at), (shop_listener, shop_at)] = [(); 2].map(|()| listen(([127, 0, 0, 1], 0).into()));
+    let (shop_url, shop_runtime) = (format!("http://localhost:{}", shop_at.port()), Runtime::new().unwrap());
+    serve(&shop_runtime, shop_listener, shop(format!("http://{at}{PREFIX}")));
+    let mut server = Some(boot(&world, web(script, &shop_url), listener));
 
     let mut node = Command::new("node")
         .arg(format!("{}/tests/web/clients/{script}.mjs", env!("CARGO_MANIFEST_DIR")))
@@ -79,22 +121,26 @@ fn run(script: &str, scenario: &str) -> World {
         .unwrap();
 
     for command in BufReader::new(node.stdout.take().unwrap()).lines().map(Result::unwrap) {
+        let mut answer = String::new();
         match (command.as_str(), &server) {
+            ("where is the shop", _) => answer.clone_from(&shop_url),
+            (command, _) if let Some(user) = command.strip_prefix("token of ") => answer = token_of(user),
             ("open the gate", _) => gate.open(),
             ("crash", _) => server = None,
             ("start", None) => {
                 world.state.restart();
-                server = Some(boot(&world, at));
+                server = Some(boot(&world, web(script, &shop_url), listen(at).0));
             }
-            ("post", Some((runtime, site, _))) => runtime.block_on(post_card_and_file(site)),
-            ("post many", Some((runtime, site, _))) => runtime.block_on(async {
+            ("post", Some((runtime, site))) => runtime.block_on(post_card_and_file(site)),
+            ("post many", Some((runtime, site))) => runtime.block_on(async {
                 for n in (0..100).map(|n| n.to_string()) {
                     site.running.control().post(&address("ann"), format!("Post {n}").into(), &n).await.unwrap();
                 }
             }),
-            _ => panic!("the script printed {command:?}"),
+            (_, Some((runtime, site))) => runtime.block_on(operate(site, &Vec::from_iter(command.split(' ')))),
+            (_, None) => panic!("the script printed {command:?} with no server"),
         }
-        writeln!(node.stdin.as_ref().unwrap()).unwrap();
+        node.stdin.as_ref().unwrap().write_all(format!("{answer}\n").as_bytes()).unwrap();
     }
     assert!(node.wait().unwrap().success(), "{scenario} failed");
     world
@@ -126,4 +172,12 @@ scenarios! { "page", "needs Node, playwright-core and Chromium":
     the_page_retries_failures deletes 0,
     the_page_shows_cards_and_files deletes 0,
     the_page_loads_earlier_messages deletes 0,
+}
+
+scenarios! { "embed", "needs Node, playwright-core and Chromium":
+    the_embedded_chat_goes_through_a_hand_over_and_back deletes 0,
+    the_embedded_chat_withstands_the_pages_styles_by_keyboard_and_on_a_phone deletes 0,
+    the_embedded_chat_follows_the_pages_sign_in deletes 0,
+    the_embedded_chat_stays_out_of_other_origins deletes 0,
+    the_page_lets_a_visitor_in_and_keeps_the_session deletes 0,
 }

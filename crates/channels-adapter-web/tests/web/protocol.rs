@@ -194,14 +194,6 @@ async fn regenerating_a_running_reply_joins_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_edited_message_is_answered_again() {
-    let site = Site::start().await;
-    site.ann().say("m1", "teh").await.reply().await;
-    assert_eq!(site.ann().say("m1", "the").await.text().await, "echo: the");
-    assert_eq!(site.ann().history().await, ["user: the", "assistant: echo: the"]);
-}
-
-#[tokio::test(start_paused = true)]
 async fn tool_calls_show_unless_they_are_hidden() {
     for (mode, shown) in [(ToolDisplayMode::Cards, true), (ToolDisplayMode::Hidden, false)] {
         let site = World::new(ScriptedModel::new()).serve(ann_and_bo().tool_display(mode)).await;

@@ -5,9 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::Router;
 use axum::body::Body;
-use channels_adapter_web::Web;
+use channels_adapter_kit::jwt::fake::{now, sign_with_secret};
+use channels_adapter_web::{FACTORY, Web};
 use channels_agent::{Agent, Runtime, Server};
-use channels_core::{Action, Address, Channel, ChannelExt, Next, ThreadKind, ThreadRef, ToolCx, Turn, tool};
+use channels_core::{
+    Action, Address, Channel, ChannelExt, ConfigError, Env, Next, ThreadKind, ThreadRef, ToolCx, Turn, tool,
+};
 use channels_testkit::{MemoryState, ScriptedModel};
 use serde_json::{Value, json};
 use tower::ServiceExt;
@@ -15,6 +18,7 @@ use tower::ServiceExt;
 use crate::wire::Answer;
 
 pub const PREFIX: &str = "/api/agents/support/channels/web";
+pub const SECRET: &str = "the shop signs its tokens with this secret";
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct Target {
@@ -23,6 +27,15 @@ struct Target {
 
 pub fn ann_and_bo() -> Web {
     Web::with_tokens([("ann", "ann-token"), ("bo", "bo-token")]).unwrap()
+}
+
+pub fn configured(settings: Value) -> Result<Channel, ConfigError> {
+    (FACTORY.build)(settings, &Env::default())
+}
+
+/// A JWT from the site's own sign-in.
+pub fn token_of(user: &str) -> String {
+    sign_with_secret(SECRET, &json!({ "sub": user, "exp": now() + 3600 }))
 }
 
 /// What outlives a server.
@@ -86,6 +99,10 @@ impl Site {
 
     pub fn with_token(&self, token: &str) -> Person {
         Person { router: self.running.router(), authorization: format!("Bearer {token}") }
+    }
+
+    pub async fn new_visitor(&self) -> Person {
+        self.with_token(self.with_token("").post("visitors", "{}").await.json().await["token"].as_str().unwrap())
     }
 
     pub fn ann(&self) -> Person {

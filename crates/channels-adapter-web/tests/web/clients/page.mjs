@@ -1,35 +1,9 @@
-// Chromium on the chat page. With CHANNELS_SCREENSHOTS set to a folder, it leaves pictures there.
+// Chromium on the chat page.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { base, load, run, scenario, server } from "./scenario.mjs";
-
-const { chromium } = (await load("playwright-core")).default;
-const executablePath = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, "chromium"))
-  .find(existsSync);
-const args = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
-const browser = await chromium.launch({ executablePath, args });
-const page = await browser.newPage({
-  viewport: { width: 1280, height: 860 },
-  permissions: ["clipboard-read", "clipboard-write"],
-});
-
-const faults = [];
-page.on("pageerror", (error) => faults.push(error));
-page.on("dialog", (dialog) => faults.push(dialog.message()));
-page.on(
-  "request",
-  (request) => [base, "blob:"].some((ours) => request.url().startsWith(ours)) || faults.push(request.url()),
-);
-page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+import { readFileSync } from "node:fs";
+import { browse, page, picture } from "./browser.mjs";
+import { base, scenario, server } from "./scenario.mjs";
 
 const id = (name) => page.getByTestId(name);
 const reply = () => id("assistant-message").last();
@@ -42,14 +16,6 @@ const hasFocus = (name) => page.locator(`[data-testid="${name}"]:focus`).waitFor
 async function say(text) {
   await id("input").fill(text);
   await id("input").press("Enter");
-}
-
-async function picture(name) {
-  const folder = process.env.CHANNELS_SCREENSHOTS;
-  for (const colorScheme of folder ? ["dark", "light"] : []) {
-    await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`), animations: "disabled" });
-  }
 }
 
 const CODE = 'fn main() {\n    // **kwargs stay\n    println!("<b>{}</b>", 42);\n}';
@@ -292,13 +258,8 @@ const scenarios = {
   },
 };
 
-await run(async () => {
-  try {
-    await page.goto(`${base}/chat#token=ann-token`);
-    await id("app").waitFor();
-    await scenarios[scenario]();
-  } finally {
-    await browser.close();
-    assert.deepEqual(faults, []);
-  }
+await browse(async () => {
+  await page.goto(`${base}/chat#token=ann-token`);
+  await id("app").waitFor();
+  await scenarios[scenario]();
 });

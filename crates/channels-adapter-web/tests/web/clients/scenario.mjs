@@ -10,10 +10,10 @@ export const [base, scenario] = process.argv.slice(2);
 const { resolve } = createRequire(join(process.env.CHANNELS_NODE_MODULES, "..", "index.js"));
 export const load = (name) => import(pathToFileURL(resolve(name)));
 
-/** Has the Rust test do something, and waits until it has. */
+/** Has the Rust test do something, and returns its answer once it has. */
 export async function server(command) {
   console.log(command);
-  await once(process.stdin, "data");
+  return String(await once(process.stdin, "data")).trim();
 }
 
 export async function run(play) {

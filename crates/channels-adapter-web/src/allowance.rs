@@ -1,0 +1,128 @@
+//! What visitors may send in a day. Sessions are free, so a limit on each sender alone would bound nothing.
+
+use std::net::{IpAddr, SocketAddr};
+
+use channels_adapter_kit::guard::is_public;
+use channels_core::adapter::{AdapterCx, Refusal, Request};
+use channels_core::{ConfigError, Event, EventKind, Timestamp, UserId};
+use http::{HeaderName, StatusCode};
+use quick_cache::sync::Cache;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+
+use crate::{Anonymous, version};
+
+const KEY: &str = "visitors-sent";
+const DAY_MS: u64 = 24 * 3600 * 1000;
+/// One sender can use up only this fraction, and so cannot shut out everyone else.
+const SHARES: u64 = 10;
+const REMEMBERED_SENDERS: usize = 16_384;
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+struct Sent {
+    day: u64,
+    messages: u64,
+    bytes: u64,
+}
+
+pub(crate) struct Allowance {
+    messages: u64,
+    bytes: u64,
+    header: HeaderName,
+    /// As this instance has seen them. The total is in the store, where no restart or other instance resets it.
+    senders: Cache<String, Sent>,
+    /// Keeps this instance's requests from losing the swap to each other.
+    counting: Mutex<()>,
+}
+
+impl Allowance {
+    pub fn new(settings: &Anonymous) -> Result<Self, ConfigError> {
+        let header = HeaderName::try_from(settings.address_header.trim())
+            .map_err(|_| ConfigError::at("anonymous.address_header", "must be a header's name"))?;
+        Ok(Self {
+            messages: settings.messages_per_day,
+            bytes: settings.megabytes_per_day.saturating_mul(1_000_000),
+            header,
+            senders: Cache::new(REMEMBERED_SENDERS),
+            counting: Mutex::new(()),
+        })
+    }
+
+    /// Counts the events of one request, or refuses them.
+    pub async fn spend_on(&self, cx: &AdapterCx, request: &Request, events: &[Event]) -> Result<(), Refusal> {
+        let Some(first) = events.first() else { return Ok(()) };
+        if first.kind == EventKind::Stop && is_stoppable(cx, first).await? {
+            return Ok(());
+        }
+        let size = |event: &Event| match &event.kind {
+            EventKind::Message(message) => version::content(message).map(<[u8]>::len).sum(),
+            EventKind::Action(action) => action.id.len() + action.value.as_ref().map_or(0, String::len),
+            _ => 0,
+        };
+        self.spend(cx, request, &first.author.id, events.len(), events.iter().map(size).sum()).await
+    }
+
+    /// Counts writes of this total size, or refuses them.
+    pub async fn spend(
+        &self,
+        cx: &AdapterCx,
+        request: &Request,
+        user: &UserId,
+        messages: usize,
+        bytes: usize,
+    ) -> Result<(), Refusal> {
+        let more = Sent { day: Timestamp::now().0 / DAY_MS, messages: messages as u64, bytes: bytes as u64 };
+        let sender = self.address(request).unwrap_or_else(|| user.to_string());
+        let _alone = self.counting.lock().await;
+        let own = self.add(self.senders.get(&sender).unwrap_or_default(), more, SHARES, "you")?;
+        loop {
+            let stored = cx.get(KEY).await?;
+            let before = stored.as_ref().map_or(Ok(Sent::default()), |stored| serde_json::from_slice(stored));
+            let all = self.add(before.map_err(unreadable)?, more, 1, "this site's visitors")?;
+            if cx.swap(KEY, stored, Some(serde_json::to_vec(&all).map_err(unreadable)?.into()), None).await? {
+                self.senders.insert(sender, own);
+                return Ok(());
+            }
+        }
+    }
+
+    fn add(&self, before: Sent, more: Sent, shares: u64, who: &str) -> Result<Sent, Refusal> {
+        // Near midnight another instance's clock may be ahead, and its day stands.
+        let before = if before.day < more.day { Sent { day: more.day, ..Sent::default() } } else { before };
+        let after = Sent { messages: before.messages + more.messages, bytes: before.bytes + more.bytes, ..before };
+        let what = match () {
+            () if after.messages > self.messages.div_ceil(shares) => "messages",
+            () if after.bytes > self.bytes / shares => "bytes of text and files",
+            () => return Ok(after),
+        };
+        let why = format!("{who} may send no more {what} today without signing in");
+        Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, why))
+    }
+
+    /// A client can put anything first in the header, but proxies add to its end.
+    fn address(&self, request: &Request) -> Option<String> {
+        let parse = |entry: &[u8]| {
+            let entry = str::from_utf8(entry).ok()?.trim();
+            entry.parse().ok().or_else(|| entry.parse().ok().map(|with_port: SocketAddr| with_port.ip()))
+        };
+        let lines = request.headers.get_all(&self.header).into_iter();
+        let entries = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b','));
+        let address: IpAddr = entries.filter_map(parse).rfind(|address| is_public(*address))?;
+        Some(match address.to_canonical() {
+            IpAddr::V4(address) => address.to_string(),
+            // One subscriber has a whole /64.
+            IpAddr::V6(address) => format!("{:x}", address.to_bits() >> 64),
+        })
+    }
+}
+
+/// Stopping a run is free, so that it works when nothing is left.
+async fn is_stoppable(cx: &AdapterCx, stop: &Event) -> Result<bool, Refusal> {
+    let Some(transcripts) = cx.transcripts() else { return Ok(false) };
+    let pending = transcripts.pending(&stop.thread.id).await?;
+    Ok(!pending.is_empty() && pending.iter().all(|event| event.kind != EventKind::Stop))
+}
+
+fn unreadable(_: serde_json::Error) -> Refusal {
+    Refusal::unavailable("the count of visitors' messages cannot be read")
+}
