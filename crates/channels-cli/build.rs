@@ -1,5 +1,5 @@
-//! Packs the binary's relocations where the C library can load that. Unpacked, they are 2 MB that every start
-//! reads and that then stay resident.
+//! Has the linker leave less of the binary resident: it packs the relocations, which are 2 MB that every start reads,
+//! and puts the code that runs together.
 
 use std::env::var;
 use std::process::Command;
@@ -12,8 +12,15 @@ fn glibc_version() -> Option<(u32, u32)> {
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=layout.ld");
     let is_native = var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu") && var("HOST") == Ok(target));
     if is_native && glibc_version() >= Some((2, 36)) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+    // Not every linker reads scripts, so one that the user chose is left alone.
+    let is_default_linker =
+        var("RUSTC_LINKER").is_err() && !var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("link"));
+    if is_native && is_default_linker && var("PROFILE").is_ok_and(|profile| profile == "release") {
+        println!("cargo::rustc-link-arg-bins=-T{}/layout.ld", env!("CARGO_MANIFEST_DIR"));
     }
 }

@@ -4,6 +4,7 @@ mod abilities;
 mod bench;
 mod docs;
 mod invariants;
+mod layout;
 mod new_adapter;
 mod release_check;
 mod stores;
@@ -19,6 +20,7 @@ const USAGE: &str = "usage: cargo xtask check           verify the invariants of
        cargo xtask simulate [SEEDS]  run the seeded simulation: a count (10000) or FROM..TO
        cargo xtask chaos [--store redis|postgres] [--binary PATH] [--threads N]  kill and freeze three instances
        cargo xtask bench [--binary PATH] [--store sqlite|redis|postgres] [--quick] [MEASURE…]  measure CPU and memory
+       cargo xtask layout  reorder the release binary's code by what the benchmark runs (needs valgrind)
        cargo xtask new-adapter NAME [--out DIR [--path CHECKOUT | --git URL]]  scaffold an adapter
        cargo xtask check-scaffold  scaffold an adapter in a temporary copy, and test it
        cargo xtask release-check [STEP…]  the slow checks, on HEAD: lint, archives, git, scaffold, features
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
         ["check-scaffold"] => new_adapter::check(&root),
         ["release-check", ref steps @ ..] => release_check::run(&root, steps),
         ["with-stores", "--", program, ref arguments @ ..] => stores::with_stores(command(program).args(arguments)),
+        ["layout"] => layout::write(&root),
         ["simulate"] => trials::simulate(&root, "10000"),
         ["simulate", seeds] => trials::simulate(&root, seeds),
         ["chaos", ref args @ ..] => trials::chaos(&root, args),
