@@ -1,6 +1,6 @@
 //! Settings, and the credentials that they come to.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use channels_adapter_kit::jwt::tidy_pem;
 use channels_core::{ConfigError, Env, ExposeSecret, SecretString};
 use octocrab::auth::{AppAuth, EncodingKey};
 use octocrab::jsonwebtoken::crypto::aws_lc;
@@ -118,23 +118,11 @@ fn number(setting: Option<u64>, env: &Env, name: &str) -> Result<Option<u64>, Co
 fn app_auth(app_id: u64, pasted: &str) -> Result<AppAuth, ConfigError> {
     // If another crate turns on a second provider, jsonwebtoken panics unless one is the default.
     let _ = aws_lc::DEFAULT_PROVIDER.install_default();
-    let key = pem(pasted).and_then(|pem| EncodingKey::from_rsa_pem(pem.as_bytes()).ok());
+    let key = tidy_pem(pasted).and_then(|pem| EncodingKey::from_rsa_pem(pem.as_bytes()).ok());
     let auth = key.map(|key| AppAuth { app_id: app_id.into(), key });
     auth.filter(|auth| auth.generate_bearer_token().is_ok()).ok_or_else(|| {
         ConfigError::new(
             "GITHUB_PRIVATE_KEY is not an RSA private key: give all the text of the App's .pem file, not its path",
         )
     })
-}
-
-/// A key as it comes out of a form or a variable: in quotes, with `\n` or spaces for its line ends, or in Base64.
-fn pem(pasted: &str) -> Option<String> {
-    let mut text = pasted.replace("\\r", "").replace("\\n", "\n");
-    if !text.contains("-----") {
-        text.retain(|c| !c.is_whitespace() && !"\"'".contains(c));
-        text = String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()?;
-    }
-    let [_, begin, body, end, _] = text.split("-----").collect::<Vec<_>>()[..] else { return None };
-    let body: String = body.split_whitespace().collect();
-    Some(format!("-----{begin}-----\n{body}\n-----{end}-----\n"))
 }
