@@ -15,7 +15,7 @@ export const newId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(12)), (n) => n.toString(16).padStart(2, "0")).join("");
 export const pathOf = (conversation, route) => `webhook/${encodeURIComponent(conversation)}/${route}`;
 
-function request(path, { body, signal }, token) {
+export function request(path, { body, signal }, token) {
   const headers = {};
   if (token) headers.authorization = `Bearer ${token.replace(/[^!-~]/g, "?")}`;
   if (body) headers["content-type"] = "application/json";

@@ -1,7 +1,7 @@
 // The chat in a frame of another site's page, whose side is launcher.js. Browsers deny or wipe a frame's storage, so
 // the host keeps the session. The frame's policy admits only listed origins, so its parent can be trusted.
 
-import { newVisitor, useCredentials } from "./api.js";
+import { newVisitor, request, useCredentials } from "./api.js";
 import { find } from "./dom.js";
 import { inline } from "./inline.js";
 import { loadSession, pane } from "./pane.js";
@@ -32,10 +32,17 @@ function keepVisitor(visitor) {
 async function renew() {
   const refused = token();
   host = await ask();
-  if (token() && token() !== refused) return true;
-  const visitor = !host.token && (await newVisitor());
-  if (visitor) keepVisitor(visitor);
-  return Boolean(visitor);
+  if (!token() || token() === refused) {
+    const visitor = !host.token && (await newVisitor());
+    if (!visitor) return false;
+    keepVisitor(visitor);
+  }
+  if (!session) return true;
+  // What one user wrote must not be sent again as another's.
+  const response = await request("session", {}, token());
+  const isAnother = response.ok && (await response.json()).user.id !== session.user.id;
+  if (isAnother) location.reload();
+  return response.ok && !isAnother;
 }
 
 /** When another person signs in or the user signs out, nothing of the last one may stay on the screen. */
@@ -93,6 +100,7 @@ if (session) {
   if (session.token) keepVisitor(session.token);
   setTitle(title ?? session.agent);
   pane({ ...session, agent: title ?? session.agent }, { onChange }).open(CONVERSATION);
+  find("input").placeholder = "Write a message";
   find("composer").inert = false;
   if (document.hasFocus()) takeFocus();
 } else {

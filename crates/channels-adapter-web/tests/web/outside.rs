@@ -178,6 +178,7 @@ scenarios! { "embed", "needs Node, playwright-core and Chromium":
     the_embedded_chat_goes_through_a_hand_over_and_back deletes 0,
     the_embedded_chat_withstands_the_pages_styles_by_keyboard_and_on_a_phone deletes 0,
     the_embedded_chat_follows_the_pages_sign_in deletes 0,
+    the_embedded_chat_renews_a_token_but_sends_nothing_as_another_user deletes 0,
     the_embedded_chat_stays_out_of_other_origins deletes 0,
     the_page_lets_a_visitor_in_and_keeps_the_session deletes 0,
 }

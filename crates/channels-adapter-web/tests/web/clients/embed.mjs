@@ -148,6 +148,30 @@ const scenarios = {
     await see("echo: I am Kim");
   },
 
+  async the_embedded_chat_renews_a_token_but_sends_nothing_as_another_user() {
+    const [kim, lee] = [await server("token of kim"), await server("token of lee")];
+    const refuseOnce = () => page.route("**/webhook", (route) => route.fulfill({ status: 401 }), { times: 1 });
+    await visit();
+    await page.evaluate((first) => ((window.current = first), channelsChat.setToken(() => current)), kim);
+    await launcher.click();
+    await hasFocus("input");
+
+    // Tokens differ by their expiry, in seconds.
+    let renewed = kim;
+    while (renewed === kim) renewed = await page.waitForTimeout(200).then(() => server("token of kim"));
+    await page.evaluate((token) => (window.current = token), renewed);
+    await refuseOnce();
+    await say("still Kim");
+    await see("echo: still Kim");
+
+    await page.evaluate((token) => (window.current = token), lee);
+    await refuseOnce();
+    await Promise.all([page.waitForEvent("framenavigated"), say("a secret of Kim's")]);
+    await say("I am Lee");
+    await see("echo: I am Lee");
+    assert.deepEqual(await transcript(), ["I am Lee", "echo: I am Lee"]);
+  },
+
   async the_embedded_chat_stays_out_of_other_origins() {
     const unlisted = shop.replace("localhost", "127.0.0.1");
     sources.push(unlisted);
