@@ -70,6 +70,7 @@ pub(super) fn extended(mut stream: Value, args: &Value) -> Outcome {
     for chunk in args.list("chunks") {
         match (chunk.string("type"), chunk.given("id")) {
             ("markdown_text", _) => text += chunk.given("text").ok_or("invalid_chunks")?,
+            ("plan_update", _) => require((1..=256).contains(&length(chunk.string("title"))), "invalid_chunks")?,
             ("task_update", Some(id)) => {
                 let is_status = matches!(chunk.string("status"), "pending" | "in_progress" | "complete" | "error");
                 let fits = ["title", "output"].iter().all(|field| length(chunk.string(field)) <= 256);

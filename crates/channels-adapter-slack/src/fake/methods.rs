@@ -59,7 +59,7 @@ impl State {
         }
     }
 
-    fn perform(&mut self, Call { method, token, args }: &Call) -> Outcome {
+    fn perform(&mut self, Call { method, token, args, .. }: &Call) -> Outcome {
         match method.as_str() {
             "oauth.v2.access" => self.grant(args),
             "apps.connections.open" if token == APP_TOKEN => Ok(json!({ "url": self.socket_url })),
@@ -79,6 +79,12 @@ impl State {
             "conversations.open" => Ok(
                 json!({ "channel": { "id": format!("D{}", args.given("users").ok_or("users_list_not_supplied")?) } }),
             ),
+            "conversations.info" => {
+                let (id, _) = self.place(args, "channel")?;
+                let is_im = id.starts_with('D');
+                let name = (!is_im).then_some("general");
+                Ok(json!({ "channel": { "id": id, "name": name, "is_channel": !is_im, "is_im": is_im } }))
+            }
             "conversations.replies" | "conversations.history" => self.page(args, method == "conversations.replies"),
             "assistant.threads.setStatus" | "agents.sessions.setStatus" => {
                 self.place(args, "channel_id")?.1.ok_or("invalid_thread_ts")?;
@@ -97,7 +103,9 @@ impl State {
                 .map(|()| json!({}))
             }
             _ if method.starts_with("files.") => self.files(method, args),
-            _ => self.chat(method, args).map(|message| json!({ "ts": message["ts"], "message": message })),
+            _ => self
+                .chat(method, args)
+                .map(|message| json!({ "channel": message["channel"], "ts": message["ts"], "message": message })),
         }
     }
 
@@ -204,7 +212,7 @@ impl State {
                 && oldest < at
                 && at < latest
         };
-        let mut matching: Vec<_> = self.messages.iter().filter(within).collect();
+        let mut matching: Vec<_> = self.messages[first.unwrap_or(0)..].iter().filter(within).collect();
         if !of_thread {
             matching.reverse();
         }

@@ -85,6 +85,8 @@ pub struct Call {
     pub token: String,
     /// Its arguments, however they were encoded.
     pub args: Value,
+    /// When it came.
+    pub at: std::time::Instant,
 }
 
 #[derive(Default)]
@@ -229,6 +231,11 @@ impl FakeSlack {
     /// Every request so far, refused ones included.
     pub fn all_calls(&self) -> Vec<Call> {
         self.state.lock().calls.clone()
+    }
+
+    /// The same, which the fake then forgets.
+    pub fn take_calls(&self) -> Vec<Call> {
+        std::mem::take(&mut self.state.lock().calls)
     }
 
     /// The requests for one method.

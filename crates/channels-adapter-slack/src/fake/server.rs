@@ -24,6 +24,8 @@ const NO_JSON: [&str; 6] = [
     "oauth.v2.access",
     "users.info",
 ];
+/// The arguments that a form carries as JSON text.
+const JSON_IN_FORMS: [&str; 3] = ["blocks", "chunks", "metadata"];
 
 pub(super) async fn serve(listener: TcpListener, state: Shared) {
     let router = Router::new().fallback(handle).layer(axum::extract::DefaultBodyLimit::disable());
@@ -35,6 +37,7 @@ fn refusal(error: &str) -> Json<Value> {
 }
 
 async fn handle(Extract(state): Extract<Shared>, request: Parts, body: Bytes) -> Response {
+    let at = std::time::Instant::now();
     let header = |name| request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let (area, name) = request.uri.path().trim_start_matches('/').split_once('/').unwrap_or_default();
     let method = if area == "api" { name } else { area };
@@ -43,9 +46,14 @@ async fn handle(Extract(state): Extract<Shared>, request: Parts, body: Bytes) ->
         merge(&mut args, serde_json::from_slice(&body).unwrap_or_default());
     } else if header(CONTENT_TYPE).starts_with("application/x-www-form-urlencoded") {
         merge(&mut args, form_urlencoded::parse(&body).collect());
+        for name in JSON_IN_FORMS {
+            if let Some(value) = args[name].as_str().and_then(|text| serde_json::from_str(text).ok()) {
+                args[name] = value;
+            }
+        }
     }
     let token = header(AUTHORIZATION).strip_prefix("Bearer ").unwrap_or_default();
-    let call = Call { method: method.to_owned(), token: token.to_owned(), args };
+    let call = Call { method: method.to_owned(), token: token.to_owned(), args, at };
     let fault = {
         let mut state = state.lock();
         state.calls.push(call.clone());

@@ -48,7 +48,9 @@ impl World {
                 let path = format!("documents/{id}");
                 return Ok(json!({ "file_id": id, "file_unique_id": id, "file_size": size, "file_path": path }));
             }
-            "sendmessage" => return self.send(bot, arguments, written(arguments)?),
+            "getchat" if chat_id(arguments) == bot => return Ok(Chat::private(bot).object()),
+            "getchat" => return Ok(self.room(arguments)?.1.object()),
+            "sendmessage" | "sendrichmessage" => return self.send(bot, arguments, written(arguments)?),
             "sendphoto" | "senddocument" => {
                 let field = method.trim_start_matches("send");
                 let file = arguments[field]["file_name"].as_str().map(str::to_owned).zip(file);
@@ -70,14 +72,14 @@ impl World {
                     "message is not modified: specified new message content and reply markup are the same",
                 )?;
                 (message.text, message.source, message.buttons) = (new.text, new.source, new.buttons);
-                let chat = Chat { id: arguments["chat_id"].as_i64().unwrap_or(0), topic: message.topic };
+                let chat = Chat { id: chat_id(arguments), topic: message.topic };
                 return Ok(people::message(bot, chat, message.id, bot));
             }
             "deletemessage" => {
                 let id = self.message(arguments, "delete")?.id;
                 self.room(arguments)?.0.messages.retain(|message| message.id != id);
             }
-            "sendmessagedraft" => {
+            "sendmessagedraft" | "sendrichmessagedraft" => {
                 require(self.room(arguments)?.1.id > 0, "TEXTDRAFT_PEER_INVALID")?;
                 require(arguments["draft_id"].as_i64().is_some_and(|id| id != 0), "RANDOM_ID_INVALID")?;
                 visible(arguments)?;
@@ -115,7 +117,7 @@ impl World {
     }
 
     fn room(&mut self, arguments: &Value) -> Answer<(&mut Room, Chat)> {
-        let id = arguments["chat_id"].as_i64().unwrap_or(0);
+        let id = chat_id(arguments);
         let room = self.chats.get_mut(&id).ok_or_else(|| bad("chat not found"))?;
         if let Some(new) = room.moved_to {
             let parameters = Some(json!({ "migrate_to_chat_id": new }));
@@ -145,7 +147,17 @@ impl World {
     }
 }
 
+/// It may come as a number or as a string.
+fn chat_id(arguments: &Value) -> i64 {
+    let id = &arguments["chat_id"];
+    id.as_i64().or_else(|| id.as_str()?.parse().ok()).unwrap_or(0)
+}
+
 fn visible(arguments: &Value) -> Answer<String> {
+    // A rich message's Markdown is kept as it is.
+    if let Some(markdown) = arguments["rich_message"]["markdown"].as_str() {
+        return require(markdown.chars().count() <= 1 << 15, "message is too long").map(|()| markdown.to_owned());
+    }
     let source = arguments["text"].as_str().unwrap_or_default();
     require(source.len() <= 1 << 15, "text is too long")?;
     let text = match arguments["parse_mode"].as_str() {
@@ -166,6 +178,6 @@ fn written(arguments: &Value) -> Answer<Posted> {
         let data = data.or(button["url"].as_str()).ok_or_else(|| bad("BUTTON_DATA_INVALID"))?;
         Ok((button["text"].as_str().unwrap_or_default().to_owned(), data.to_owned()))
     });
-    let source = arguments["text"].as_str().unwrap_or_default().to_owned();
+    let source = arguments["text"].as_str().unwrap_or(&text).to_owned();
     Ok(Posted { text, source, buttons: buttons.collect::<Answer<_>>()?, ..Posted::default() })
 }

@@ -180,6 +180,11 @@ impl FakeTelegram {
         self.shared.world.lock().calls.clone()
     }
 
+    /// The same, which the fake then forgets.
+    pub fn take_calls(&self) -> Vec<Call> {
+        std::mem::take(&mut self.shared.world.lock().calls)
+    }
+
     /// The calls of one method.
     pub fn calls_to(&self, method: &str) -> Vec<Call> {
         self.shared.world.lock().calls.iter().filter(|call| call.method == method).cloned().collect()

@@ -32,7 +32,7 @@ impl Chat {
         self.id
     }
 
-    fn object(self) -> Value {
+    pub(super) fn object(self) -> Value {
         match self.id {
             0.. => json!({ "id": self.id, "type": "private", "first_name": format!("User {}", self.id) }),
             _ => json!({ "id": self.id, "type": "supergroup", "title": "Team" }),
