@@ -9,6 +9,7 @@ use channels_core::adapter::{
     StatusKind,
 };
 use channels_core::http::Method;
+use channels_core::setup::{Registrar, Setup};
 use channels_core::{
     Adapter, AdapterFactory, ConfigError, Env, MessageId, SecretString, ThreadRef, async_trait, from_settings,
 };
@@ -30,7 +31,7 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "discord",
     schema: || schemars::schema_for!(DiscordConfig),
     build: |settings, env| Ok(Discord::with_env(from_settings(settings)?, env)?.into()),
-    connect: &[],
+    connect: crate::connect::CONNECT,
 };
 
 /// Discord publishes one limit, 50 requests a second, and gives the others in its responses. This leaves room for
@@ -164,6 +165,14 @@ impl Adapter for Discord {
     }
 
     fn history(&self) -> Option<&dyn History> {
+        Some(self)
+    }
+
+    fn setup(&self) -> Option<&dyn Setup> {
+        Some(self)
+    }
+
+    fn registrar(&self) -> Option<&dyn Registrar> {
         Some(self)
     }
 

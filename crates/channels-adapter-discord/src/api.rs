@@ -51,6 +51,17 @@ impl Api {
     ) -> Result<T, Failed> {
         let path = route.path();
         let path = path.strip_prefix(DISCORD_API).ok_or_else(|| Failure::Rejected.because("not a REST route"))?;
+        self.call_at(method, path, route, fill).await
+    }
+
+    /// For a path that serenity has no route for. It shares the budget of `route`.
+    pub async fn call_at<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        route: Route<'_>,
+        fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<T, Failed> {
         let mut request = self.client.request(method.clone(), format!("{}{path}", self.base));
         request = request.header(USER_AGENT, serenity::constants::USER_AGENT).timeout(CALL_TIMEOUT);
         // An interaction's own token, in the path, is its credential and has its own budget.

@@ -15,6 +15,7 @@ mod adapter;
 mod api;
 mod card;
 mod config;
+mod connect;
 mod decode;
 mod dialect;
 mod directory;

@@ -9,6 +9,7 @@ use channels_core::adapter::{
     Received, Refusal, Request, Started, Status,
 };
 use channels_core::settings::ChannelSettings;
+use channels_core::setup::{Registrar, Setup};
 use channels_core::{
     Adapter, ConfigError, Env, Event, EventKind, ExposeSecret, InstallId, MessageId, ThreadRef, async_trait,
 };
@@ -190,6 +191,14 @@ impl Adapter for GitHub {
 
     fn adjust_defaults(&self, settings: &mut ChannelSettings) {
         settings.allow = Some(access::INSIDERS.map(|role| format!("role:{role}")).into());
+    }
+
+    fn setup(&self) -> Option<&dyn Setup> {
+        matches!(self.config.credentials, Credentials::App { .. }).then_some(self)
+    }
+
+    fn registrar(&self) -> Option<&dyn Registrar> {
+        matches!(self.config.credentials, Credentials::App { .. }).then_some(self)
     }
 
     fn editor(&self) -> Option<&dyn Editor> {

@@ -159,6 +159,11 @@ impl Api {
         .checked()
     }
 
+    /// A REST call that the App signs itself.
+    pub async fn as_app(&self, method: Method, path: &str, body: Option<&Value>) -> PlatformResult<Answer> {
+        exchange(&self.rest, method, path, body).await?.checked()
+    }
+
     /// A REST call to a path in the thread's repository.
     pub async fn repo(
         &self,

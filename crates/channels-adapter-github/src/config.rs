@@ -65,13 +65,7 @@ pub(crate) enum Credentials {
 impl GitHubConfig {
     pub(crate) fn check(self, env: &Env) -> Result<Checked, ConfigError> {
         let credentials = self.credentials(env)?;
-        let api_url = self.api_url.as_deref().or(env.get("GITHUB_API_URL")).unwrap_or("https://api.github.com");
-        let is_base = |url: &Url| {
-            matches!(url.scheme(), "http" | "https") && !url.authority().contains('@') && url.query().is_none()
-        };
-        let api_url = Url::parse(api_url).ok().filter(is_base).ok_or_else(|| {
-            ConfigError::at("api_url", "expected a URL such as https://HOST/api/v3, here or in GITHUB_API_URL")
-        })?;
+        let api_url = self.api_url(env)?;
         let name = self.bot_username.as_deref().or(env.get("GITHUB_BOT_USERNAME"));
         let name = name.map(|name| name.trim().trim_start_matches('@').trim_end_matches("[bot]"));
         if name.is_some_and(|name| name.is_empty() || !name.chars().all(crate::text::is_in_login)) {
@@ -85,6 +79,16 @@ impl GitHubConfig {
             bot_username: name.map(str::to_owned),
             bot_user_id: number(self.bot_user_id, env, "GITHUB_BOT_USER_ID")?,
             api_url,
+        })
+    }
+
+    pub(crate) fn api_url(&self, env: &Env) -> Result<Url, ConfigError> {
+        let api_url = self.api_url.as_deref().or(env.get("GITHUB_API_URL")).unwrap_or("https://api.github.com");
+        let is_base = |url: &Url| {
+            matches!(url.scheme(), "http" | "https") && !url.authority().contains('@') && url.query().is_none()
+        };
+        Url::parse(api_url).ok().filter(is_base).ok_or_else(|| {
+            ConfigError::at("api_url", "expected a URL such as https://HOST/api/v3, here or in GITHUB_API_URL")
         })
     }
 

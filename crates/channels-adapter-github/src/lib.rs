@@ -23,6 +23,7 @@ mod history;
 mod limits;
 mod reactions;
 mod send;
+mod setup;
 mod target;
 mod text;
 mod webhook;
@@ -38,5 +39,5 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "github",
     schema: || schemars::schema_for!(GitHubConfig),
     build: |settings, env| Ok(GitHub::with_env(from_settings(settings)?, env)?.into()),
-    connect: &[],
+    connect: setup::CONNECT,
 };

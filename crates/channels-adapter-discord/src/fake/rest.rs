@@ -6,7 +6,7 @@ use std::time::Duration;
 use channels_adapter_kit::json::Fields;
 use channels_core::{Bytes, Timestamp};
 use serde_json::{Value, json};
-use serenity::all::Permissions;
+use serenity::all::{ApplicationFlags, Permissions};
 
 use super::world::{World, member, roles, user};
 use super::{BOT, Call, GUILD, body, people};
@@ -41,7 +41,17 @@ impl World {
                 let id = format!("7{}", body.string("recipient_id"));
                 Ok(self.channels.entry(id.clone()).or_insert(json!({ "id": id, "type": 1 })).clone())
             }
-            ("GET", ["oauth2", "applications", "@me"]) => Ok(json!({ "id": BOT, "verify_key": people::public_key() })),
+            ("GET", ["oauth2", "applications", "@me"]) => Ok(self.app()),
+            ("PATCH", ["applications", "@me"]) => {
+                if let Some(url) = body.given("interactions_endpoint_url") {
+                    self.endpoint =
+                        Some(url.starts_with("https://").then(|| url.to_owned()).map_or(refuse(400, 50035), Ok)?);
+                }
+                if let Some(flags) = body["flags"].as_u64() {
+                    self.gateway.allows_content = flags & ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED.bits() != 0;
+                }
+                Ok(self.app())
+            }
             ("GET", ["gateway", "bot"]) => {
                 let limit = json!({ "remaining": self.gateway.identifies_left, "reset_after": 3_600_000 });
                 Ok(json!({ "url": self.socket_url, "shards": 1, "session_start_limit": limit }))
@@ -70,6 +80,13 @@ impl World {
             },
             _ => refuse(404, 0),
         }
+    }
+
+    fn app(&self) -> Value {
+        let mut flags = ApplicationFlags::GATEWAY_GUILD_MEMBERS_LIMITED | ApplicationFlags::APPLICATION_COMMAND_BADGE;
+        flags.set(ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED, self.gateway.allows_content);
+        let (key, endpoint) = (people::public_key(), &self.endpoint);
+        json!({ "id": BOT, "verify_key": key, "flags": flags.bits(), "interactions_endpoint_url": endpoint })
     }
 
     fn need(&self, channel: &str, permissions: Permissions) -> Answer {

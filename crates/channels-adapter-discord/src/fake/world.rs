@@ -26,6 +26,8 @@ pub(super) struct World {
     pub files: HashMap<String, Bytes>,
     pub link_version: u32,
     pub commands: Vec<Value>,
+    /// The Interactions Endpoint URL.
+    pub endpoint: Option<String>,
     /// By token: when each was made, and whether it has had its first answer.
     pub interactions: HashMap<String, (Timestamp, bool)>,
     last_id: u64,
@@ -81,6 +83,7 @@ impl World {
             files: HashMap::new(),
             link_version: 0,
             commands: Vec::new(),
+            endpoint: None,
             interactions: HashMap::new(),
             last_id: 0,
         }

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
+mod connect;
 mod conversations;
 mod gateway;
 mod inbound;

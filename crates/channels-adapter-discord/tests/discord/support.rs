@@ -75,6 +75,7 @@ impl Alone {
         change(&mut config);
         let discord = Arc::new(Discord::with_env(config, &Env::default()).unwrap());
         discord.start(host.cx()).await.unwrap();
+        discord.setup().unwrap().prepare().await.unwrap();
         Self { fake, host, discord }
     }
 

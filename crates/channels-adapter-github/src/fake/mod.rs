@@ -3,6 +3,7 @@
 //! It keeps what is written, and refuses what GitHub refuses: a bad JWT, an expired token, a missing permission,
 //! a comment that is empty or too long, a reply to a reply, a locked thread.
 
+mod app;
 mod graphql;
 mod key;
 mod people;
@@ -12,6 +13,7 @@ mod world;
 
 use std::sync::Arc;
 
+pub use app::App;
 use channels_core::{ConfigError, Env};
 pub use key::private_key;
 use parking_lot::{Mutex, MutexGuard};

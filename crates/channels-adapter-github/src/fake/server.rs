@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::world::time;
-use super::{APP_ID, BOT, Call, Fault, INSTALLATION_TOKEN, INSTALLATIONS, MACHINE, SLUG, TOKEN, World, key};
+use super::{BOT, Call, Fault, INSTALLATION_TOKEN, INSTALLATIONS, MACHINE, TOKEN, World, key};
 
 pub(super) fn reply(status: u16, body: Value) -> Response {
     (StatusCode::from_u16(status).unwrap_or_default(), axum::Json(body)).into_response()
@@ -68,10 +68,9 @@ impl World {
             (_, ["api", "v3", "app", ..], _) if !key::is_app(token) => {
                 refuse(401, "A JSON web token could not be decoded")
             }
-            ("GET", ["api", "v3", "app"], _) => {
-                reply(200, json!({ "id": APP_ID, "slug": SLUG, "owner": { "id": 1, "login": "acme" } }))
-            }
             ("POST", ["api", "v3", "app", "installations", id, "access_tokens"], _) => self.give_token(id),
+            (_, ["api", "v3", "app", rest @ ..], _) => self.as_app(method, rest, body),
+            ("POST", ["api", "v3", "app-manifests", code, "conversions"], _) => self.convert_manifest(code),
             (_, _, None) => refuse(401, "Bad credentials"),
             ("GET", ["api", "v3", "user"], Some(MACHINE)) => reply(200, MACHINE.json()),
             ("GET", ["api", "v3", "user"], _) => refuse(403, "Resource not accessible by integration"),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use channels_core::Timestamp;
 use serde_json::{Value, json};
 
-use super::{BOT, MACHINE, Person};
+use super::{App, BOT, MACHINE, Person};
 
 /// Where something is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +101,8 @@ impl Fault {
 pub struct World {
     /// Where it listens.
     pub origin: String,
+    /// The App's settings.
+    pub app: App,
     /// The repository's name. Any earlier one redirects.
     pub repository: String,
     /// All that is written, oldest first.
@@ -132,6 +134,7 @@ impl World {
     pub(super) fn new(origin: String) -> Self {
         Self {
             origin,
+            app: App::default(),
             repository: "acme/app".to_owned(),
             entries: Vec::new(),
             reactions: Vec::new(),

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
 mod config;
+mod connect;
 mod conversations;
 mod failures;
 mod history;

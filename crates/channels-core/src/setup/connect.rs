@@ -33,7 +33,7 @@ pub async fn connect(steps: &[Step], session: &mut Session, afresh: bool) -> Res
     };
     session.save()?;
 
-    if let Some(setup) = session.started()?.adapter.setup() {
+    if let Some(setup) = session.channel()?.adapter.setup() {
         setup.prepare().await?;
     }
     for step in steps {
@@ -48,7 +48,7 @@ pub async fn connect(steps: &[Step], session: &mut Session, afresh: bool) -> Res
             session.leave(fill(task, session));
         }
     }
-    let mut problems = check(session.started()?).await;
+    let mut problems = check(session.channel()?).await;
     problems.retain(|finding| finding.level != Level::Fine);
     Ok(Connected { started, kept_credentials, problems, left: std::mem::take(&mut session.left) })
 }
@@ -82,7 +82,7 @@ async fn gather(steps: &[Step], session: &mut Session) -> Result<()> {
 }
 
 async fn arrange_webhook(steps: &[Step], session: &mut Session) -> Result<()> {
-    let channel = session.started()?.clone();
+    let channel = session.channel()?.clone();
     if !needs_webhook(&channel) {
         return Ok(());
     }

@@ -37,6 +37,14 @@ pub use session::{Changes, Project, Session};
 use crate::adapter::{AdapterHost, Delivery, PlatformResult};
 use crate::{Channel, Result};
 
+/// The built-in commands with their descriptions, for a platform that lists a bot's commands.
+pub const COMMANDS: [(&str, &str); 4] = [
+    ("stop", "Stop the reply that is being written"),
+    ("new", "Start a new conversation"),
+    ("mute", "Stay quiet here until mentioned"),
+    ("help", "Show what this bot can do"),
+];
+
 /// A step that is code. Write it as `|session| Box::pin(my_step(session))`.
 pub type StepFn = for<'a> fn(&'a mut Session) -> BoxFuture<'a, Result<()>>;
 

@@ -42,10 +42,10 @@ pub trait Project: Send + Sync {
 
 /// One run of `channels connect`. Nothing that is set here is written before the adapter has started with it.
 pub struct Session {
-    pub(super) project: Arc<dyn Project>,
+    project: Arc<dyn Project>,
     person: Arc<dyn Person>,
     changes: Changes,
-    pub(super) channel: Option<Channel>,
+    channel: Option<Channel>,
     pub(super) left: Vec<String>,
 }
 
@@ -141,10 +141,16 @@ impl Session {
 
     /// The adapter that [`Session::verify`] started.
     pub fn adapter<A: Adapter>(&self) -> Result<Arc<A>> {
-        downcast(self.started()?)
+        downcast(self.channel()?)
     }
 
-    pub(super) fn started(&self) -> Result<&Channel> {
+    /// What has been set.
+    pub fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
+    /// The channel that [`Session::verify`] started.
+    pub fn channel(&self) -> Result<&Channel> {
         Ok(self.channel.as_ref().ok_or("the adapter has not been started")?)
     }
 }
