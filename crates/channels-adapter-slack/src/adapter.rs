@@ -9,6 +9,7 @@ use channels_core::adapter::{
     Abilities, Acknowledger, AdapterCx, DirectMessages, Downloads, Editor, Failure, History, Listener, PlatformResult,
     Post, Profile, Reactions, ReadBack, Received, Refusal, Request, Started, Status, Streaming,
 };
+use channels_core::setup::{Registrar, Setup};
 use channels_core::{
     Adapter, ConfigError, Env, Event, ExposeSecret, InstallId, MessageId, SecretString, ThreadRef, async_trait,
 };
@@ -18,7 +19,7 @@ use slack_morphism::hyper_tokio::SlackHyperClient;
 use slack_morphism::signature_verifier::SlackEventSignatureVerifier;
 
 use crate::api::Api;
-use crate::config::{Access, SlackConfig};
+use crate::config::{Access, AppEditor, SlackConfig};
 use crate::decode::Roots;
 use crate::installs::{Install, Installs};
 use crate::names::Names;
@@ -35,6 +36,9 @@ pub struct Slack {
     pub(crate) http: reqwest::Client,
     pub(crate) verifier: Option<SlackEventSignatureVerifier>,
     pub(crate) app_token: Option<SlackApiToken>,
+    pub(crate) editor: Option<AppEditor>,
+    /// The scopes that the bot token should have.
+    pub(crate) scopes: Vec<String>,
     pub(crate) agent_view: bool,
     pub(crate) command: Option<String>,
     pub(crate) names: Names,
@@ -93,6 +97,8 @@ impl Slack {
             http,
             verifier: config.signing_secret.map(|key| SlackEventSignatureVerifier::new(&key.expose_secret().into())),
             app_token: config.app_token.map(|token| SlackApiToken::new(token.expose_secret().into())),
+            editor: config.editor,
+            scopes: config.scopes,
             agent_view: config.agent_view,
             command: config.command,
             names: Names::default(),
@@ -118,6 +124,10 @@ impl Slack {
             Credentials::One(token) => Ok(SlackApiToken::new(token.expose_secret().into())),
             Credentials::Many(..) => Ok(self.install(install).await?.token()),
         }
+    }
+
+    pub(crate) fn has_many_workspaces(&self) -> bool {
+        matches!(self.credentials, Credentials::Many(..))
     }
 
     pub(crate) fn live(&self) -> PlatformResult<Arc<Live>> {
@@ -157,12 +167,17 @@ impl Adapter for Slack {
                 return Err(Failure::Rejected.because("with `gateway` off, webhooks need SLACK_SIGNING_SECRET"));
             }
         };
-        let mut started = Started::default();
+        let (mut started, mut warning) = (Started::default(), String::new());
         let (installs, name, place) = match &self.credentials {
             Credentials::One(token) => {
-                let (install, me) = Install::identify(&self.api, token.expose_secret()).await.map_err(|error| {
+                let answer = self.auth_test(token.expose_secret()).await.map_err(|error| {
                     error.failure.because(format!("cannot sign in with SLACK_BOT_TOKEN: {}", error.detail))
                 })?;
+                if let Some(missing) = self.missing_scopes(&answer) {
+                    tracing::warn!("Slack: {}. {}", missing.what, missing.fix);
+                    warning = format!("; {}. {}", missing.what, missing.fix);
+                }
+                let (me, install) = (&answer.body, Install::new(token.expose_secret(), &answer.body));
                 let (name, team) = (me["user"].as_str(), me["team"].as_str().unwrap_or("one workspace"));
                 (Installs::One(install.into()), name.unwrap_or(cx.user_name()).to_owned(), team.to_owned())
             }
@@ -173,7 +188,7 @@ impl Adapter for Slack {
             }
         };
         let handle = name.replace(char::is_whitespace, "_");
-        started.summary = format!("@{handle} in {place}, by {ingress}");
+        started.summary = format!("@{handle} in {place}, by {ingress}{warning}");
         started.handle = Some(handle.clone());
         *self.live.write() = Some(Arc::new(Live { cx, installs, handle }));
         Ok(started)
@@ -201,6 +216,15 @@ impl Adapter for Slack {
 
     fn listener(&self) -> Option<&dyn Listener> {
         self.app_token.is_some().then_some(self)
+    }
+
+    fn setup(&self) -> Option<&dyn Setup> {
+        Some(self)
+    }
+
+    /// Not beside a socket, which another instance may hold.
+    fn registrar(&self) -> Option<&dyn Registrar> {
+        (self.editor.is_some() && self.app_token.is_none()).then_some(self)
     }
 
     fn editor(&self) -> Option<&dyn Editor> {

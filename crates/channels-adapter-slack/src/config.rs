@@ -30,8 +30,13 @@ pub struct SlackConfig {
     /// 32 bytes in Base64 or hex, which encrypt the workspaces' tokens in the store. `SLACK_ENCRYPTION_KEY`.
     #[schemars(with = "Option<String>")]
     pub encryption_key: Option<SecretString>,
-    /// The bot scopes that an install asks for. By default, those that the adapter uses.
+    /// The bot scopes that an install asks for, and that a token is checked for. By default, those that the adapter uses.
     pub scopes: Option<Vec<String>>,
+    /// The app's id, for `config_token`. `SLACK_APP_ID`.
+    pub app_id: Option<String>,
+    /// An app configuration token, with which the server sets the app's request URLs. `SLACK_APP_CONFIG_TOKEN`.
+    #[schemars(with = "Option<String>")]
+    pub config_token: Option<SecretString>,
     /// The Web API's base URL, `https://slack.com/api` by default. `SLACK_API_URL`.
     pub api_url: Option<String>,
     /// For an app that is declared as an agent: each direct message starts a thread, with a stop button.
@@ -45,9 +50,17 @@ pub(crate) struct Checked {
     pub access: Access,
     pub signing_secret: Option<SecretString>,
     pub app_token: Option<SecretString>,
+    pub editor: Option<AppEditor>,
+    pub scopes: Vec<String>,
     pub api_url: Url,
     pub agent_view: bool,
     pub command: Option<String>,
+}
+
+/// What it takes to change the app's manifest.
+pub(crate) struct AppEditor {
+    pub app_id: String,
+    pub token: SecretString,
 }
 
 pub(crate) enum Access {
@@ -75,13 +88,24 @@ impl SlackConfig {
         if signing_secret.is_none() && app_token.is_none() {
             return Err(ConfigError::new("SLACK_SIGNING_SECRET is not set (for Socket Mode, set SLACK_APP_TOKEN)"));
         }
-        let api_url = self.api_url.as_deref().or(env.get("SLACK_API_URL")).unwrap_or("https://slack.com/api");
-        let api_url = Url::parse(api_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let api_url = api_url.ok_or_else(|| {
-            ConfigError::at("api_url", "expected a URL such as https://slack.com/api, here or in SLACK_API_URL")
-        })?;
+        let app_id = self.app_id.as_deref().or(env.get("SLACK_APP_ID").filter(|_| !other_app));
+        let token = given(&self.config_token).or_else(|| env.secret("SLACK_APP_CONFIG_TOKEN"));
+        let editor = app_id.zip(token).map(|(app_id, token)| AppEditor { app_id: app_id.to_owned(), token });
+        let (api_url, scopes, agent_view) = (self.api_url(env)?, self.scopes(), self.agent_view);
         let command = self.command.map(|name| name.trim().trim_start_matches('/').to_lowercase());
-        Ok(Checked { access, signing_secret, app_token, api_url, agent_view: self.agent_view, command })
+        Ok(Checked { access, signing_secret, app_token, editor, scopes, api_url, agent_view, command })
+    }
+
+    pub(crate) fn api_url(&self, env: &Env) -> Result<Url, ConfigError> {
+        let api_url = self.api_url.as_deref().or(env.get("SLACK_API_URL")).unwrap_or("https://slack.com/api");
+        Url::parse(api_url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+            ConfigError::at("api_url", "expected a URL such as https://slack.com/api, here or in SLACK_API_URL")
+        })
+    }
+
+    pub(crate) fn scopes(&self) -> Vec<String> {
+        let used = self.agent_view.then_some("assistant:write").into_iter().chain(SCOPES.split(','));
+        self.scopes.clone().unwrap_or_else(|| used.map(str::to_owned).collect())
     }
 
     fn access(&self, env: &Env) -> Result<Access, ConfigError> {
@@ -105,11 +129,7 @@ impl SlackConfig {
                 client_id: client_id.to_owned(),
                 client_secret: env.require(given(&self.client_secret), "SLACK_CLIENT_SECRET")?,
                 encryption_key: env.require(given(&self.encryption_key), "SLACK_ENCRYPTION_KEY")?,
-                scopes: match &self.scopes {
-                    Some(scopes) => scopes.join(","),
-                    None if self.agent_view => format!("assistant:write,{SCOPES}"),
-                    None => SCOPES.to_owned(),
-                },
+                scopes: self.scopes().join(","),
             })),
             None => {
                 let token = env.require(given(&self.bot_token), "SLACK_BOT_TOKEN")?;

@@ -33,13 +33,15 @@ impl Credential for Install {
 }
 
 impl Install {
-    /// Asks whose token this is. Also returns Slack's whole answer.
-    pub async fn identify(api: &Api, token: &str) -> PlatformResult<(Self, Value)> {
-        let mut install = Self { token: token.to_owned(), ..Self::default() };
-        let me = api.get(&install.token(), "auth.test", &[]).await?;
-        me.string("user_id").clone_into(&mut install.user_id);
-        me.string("bot_id").clone_into(&mut install.bot_id);
-        Ok((install, me))
+    /// An install from what `auth.test` says of its token.
+    pub fn new(token: &str, me: &Value) -> Self {
+        let [user_id, bot_id] = ["user_id", "bot_id"].map(|key| me.string(key).to_owned());
+        Self { token: token.to_owned(), user_id, bot_id, ..Self::default() }
+    }
+
+    /// Asks whose token this is.
+    pub async fn identify(api: &Api, token: &str) -> PlatformResult<Self> {
+        Ok(Self::new(token, &api.get(&SlackApiToken::new(token.into()), "auth.test", &[]).await?))
     }
 
     pub fn token(&self) -> SlackApiToken {

@@ -25,6 +25,7 @@ mod names;
 mod oauth;
 mod reactions;
 mod send;
+mod setup;
 mod socket;
 mod stream;
 mod text;
@@ -41,5 +42,5 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "slack",
     schema: || schemars::schema_for!(SlackConfig),
     build: |settings, env| Ok(Slack::with_env(from_settings(settings)?, env)?.into()),
-    connect: &[],
+    connect: setup::CONNECT,
 };

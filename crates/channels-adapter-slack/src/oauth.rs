@@ -108,7 +108,7 @@ impl OAuth {
         let grant = self.exchange(&form).await?;
         let owner = if grant["is_enterprise_install"] == true { "enterprise" } else { "team" };
         let id = grant[owner].given("id").ok_or_else(|| Failure::Rejected.because("Slack named no workspace"))?;
-        let (mut install, _) = Install::identify(api, grant.string("access_token")).await?;
+        let mut install = Install::identify(api, grant.string("access_token")).await?;
         install.installed_at = Timestamp::now();
         vault.put(&key(id), &granted(install, &grant)).await?;
         tracing::info!(install = id, "the Slack app was installed");

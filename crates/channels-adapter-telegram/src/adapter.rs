@@ -9,6 +9,7 @@ use channels_core::adapter::{
     Profile, Rate, RateScope, Reactions, Received, Refusal, Request, Started, Status, StatusKind, Streaming,
 };
 use channels_core::settings::{Allow, ChannelSettings};
+use channels_core::setup::{Registrar, Setup};
 use channels_core::{Adapter, AdapterFactory, ConfigError, Env, MessageId, ThreadRef, async_trait, from_settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,7 +26,7 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "telegram",
     schema: || schemars::schema_for!(TelegramConfig),
     build: |settings, env| Ok(Telegram::with_env(from_settings(settings)?, env)?.into()),
-    connect: &[],
+    connect: crate::setup::CONNECT,
 };
 
 /// From the Bots FAQ. It does not say whether edits count, so they do.
@@ -144,6 +145,15 @@ impl Adapter for Telegram {
 
     fn listener(&self) -> Option<&dyn Listener> {
         (self.settings.mode == Mode::Polling).then_some(self)
+    }
+
+    fn setup(&self) -> Option<&dyn Setup> {
+        Some(self)
+    }
+
+    /// In polling mode, a webhook would cut off whichever instance polls.
+    fn registrar(&self) -> Option<&dyn Registrar> {
+        (self.settings.mode == Mode::Webhook).then_some(self)
     }
 
     fn editor(&self) -> Option<&dyn Editor> {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-const TOKEN: &str = "TELEGRAM_BOT_TOKEN";
+pub(crate) const TOKEN: &str = "TELEGRAM_BOT_TOKEN";
 pub(crate) const SECRET: &str = "TELEGRAM_WEBHOOK_SECRET_TOKEN";
 const API_URL: &str = "TELEGRAM_API_BASE_URL";
 const ALLOWED: &str = "TELEGRAM_ALLOWED_USER_IDS";

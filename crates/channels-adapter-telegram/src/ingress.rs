@@ -6,12 +6,11 @@ use channels_adapter_kit::http::CALL_TIMEOUT;
 use channels_adapter_kit::verify::same_secret;
 use channels_core::adapter::{AdapterCx, Failure, Listener, PlatformResult, Received, Refusal, Request, Started};
 use channels_core::http::{Method, StatusCode};
-use channels_core::{ExposeSecret, SecretString, async_trait};
+use channels_core::{ExposeSecret, async_trait};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use teloxide_core::payloads::{DeleteWebhook, GetMe, GetWebhookInfo};
+use teloxide_core::payloads::{GetMe, GetWebhookInfo};
 use url::Url;
 
 use crate::adapter::Session;
@@ -20,14 +19,25 @@ use crate::decode::{Decoder, Me};
 use crate::{Mode, Telegram};
 
 /// teloxide's `AllowedUpdate` lacks the stop button, so the two calls that carry this list are written by hand.
-const UPDATES: [&str; 5] =
+pub(crate) const UPDATES: [&str; 5] =
     ["message", "edited_message", "callback_query", "message_reaction", "stopped_message_generation"];
 
 const POLL_SECONDS: u64 = 25;
 
 #[derive(Deserialize)]
-struct Webhook {
-    url: String,
+pub(crate) struct Webhook {
+    pub url: String,
+    #[serde(default)]
+    pub pending_update_count: u64,
+    pub last_error_message: Option<String>,
+}
+
+impl Webhook {
+    /// ` at HOST`. The rest of the URL can hold its owner's secret.
+    pub fn place(&self) -> String {
+        let url = Url::parse(&self.url).ok();
+        url.as_ref().and_then(Url::host_str).map(|host| format!(" at {host}")).unwrap_or_default()
+    }
 }
 
 #[derive(Deserialize)]
@@ -39,9 +49,11 @@ impl Telegram {
     pub(crate) async fn connect(&self, cx: AdapterCx) -> PlatformResult<Started> {
         let me: Me = self.api.call(&GetMe::new()).await?;
         let arrival = match (self.settings.mode, &self.settings.secret) {
-            (Mode::Polling, _) if cx.gateway() => self.prepare_polling().await?,
-            (Mode::Webhook, Some(secret)) => self.prepare_webhook(&cx, secret).await?,
-            // Registering a webhook here would cut off another instance that polls.
+            (Mode::Polling, _) if cx.gateway() => self.check_polling().await?,
+            (Mode::Webhook, Some(_)) if cx.public_url().is_none() && self.webhook_info().await?.url.is_empty() => {
+                "no webhook is registered: set public_url, or poll"
+            }
+            (Mode::Webhook, Some(_)) => "webhook",
             (Mode::Polling, Some(_)) => "webhooks only, since gateway is off",
             (_, None) => {
                 let reason = format!("gateway = false leaves webhooks only, and {SECRET} is not set");
@@ -55,36 +67,23 @@ impl Telegram {
         Ok(started)
     }
 
-    async fn prepare_polling(&self) -> PlatformResult<&'static str> {
-        let Webhook { url } = self.api.call(&GetWebhookInfo::new()).await?;
-        if url.is_empty() {
+    pub(crate) async fn webhook_info(&self) -> PlatformResult<Webhook> {
+        self.api.call(&GetWebhookInfo::new()).await
+    }
+
+    async fn check_polling(&self) -> PlatformResult<&'static str> {
+        let webhook = self.webhook_info().await?;
+        if webhook.url.is_empty() {
             return Ok("polling");
         }
         if self.settings.delete_webhook {
-            let _: IgnoredAny = self.api.call(&DeleteWebhook::new()).await?;
-            return Ok("polling, after deleting its webhook");
+            return Ok("polling, in place of its webhook");
         }
-        // The rest of the URL can hold its owner's secret.
-        let host = Url::parse(&url).ok().and_then(|url| url.host_str().map(|host| format!(" at {host}")));
         Err(Failure::Rejected.because(format!(
             "this bot has a webhook{}, and Telegram allows no polling beside one. To take the bot over, set \
              delete_webhook = true; to be its webhook, set {SECRET} and mode = \"webhook\"; or use another bot",
-            host.unwrap_or_default()
+            webhook.place()
         )))
-    }
-
-    async fn prepare_webhook(&self, cx: &AdapterCx, secret: &SecretString) -> PlatformResult<&'static str> {
-        let Some(public_url) = cx.public_url() else {
-            let Webhook { url } = self.api.call(&GetWebhookInfo::new()).await?;
-            return Ok(if url.is_empty() { "no webhook is registered: set public_url, or poll" } else { "webhook" });
-        };
-        let url = format!("{public_url}{}/webhook", cx.prefix());
-        let arguments = json!({ "url": url, "secret_token": secret.expose_secret(), "allowed_updates": UPDATES });
-        let _: IgnoredAny = self.call_raw("setWebhook", &arguments).await.map_err(|mut error| {
-            error.detail = format!("cannot register public_url as the webhook: {}", error.detail);
-            error
-        })?;
-        Ok("webhook registered")
     }
 
     pub(crate) fn session(&self) -> PlatformResult<&Session> {

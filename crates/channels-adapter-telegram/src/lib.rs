@@ -24,6 +24,7 @@ mod files;
 mod ingress;
 mod reactions;
 mod send;
+mod setup;
 mod target;
 
 pub use adapter::{FACTORY, Telegram};

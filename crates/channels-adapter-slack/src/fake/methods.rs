@@ -59,9 +59,10 @@ impl State {
         }
     }
 
-    fn perform(&mut self, Call { method, token, args, .. }: &Call) -> Outcome {
+    fn perform(&mut self, call @ Call { method, token, args, .. }: &Call) -> Outcome {
         match method.as_str() {
             "oauth.v2.access" => self.grant(args),
+            "apps.manifest.create" | "apps.manifest.export" | "apps.manifest.update" => self.apps(call),
             "apps.connections.open" if token == APP_TOKEN => Ok(json!({ "url": self.socket_url })),
             _ if !self.tokens.contains(token) => Err("invalid_auth"),
             "apps.connections.open" => Err("not_allowed_token_type"),

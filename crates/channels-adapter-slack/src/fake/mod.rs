@@ -13,6 +13,7 @@
 //! # Ok(()) }
 //! ```
 
+mod apps;
 mod content;
 mod methods;
 mod server;
@@ -22,6 +23,7 @@ mod webhook;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+pub use apps::{APP_ID, CONFIG_TOKEN};
 use channels_core::{Bytes, ConfigError, Env, Timestamp};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -104,6 +106,7 @@ struct State {
     /// What each unused code or refresh token gives.
     grants: HashMap<String, Value>,
     missing_scopes: HashSet<String>,
+    manifest: Value,
     page_size: Option<usize>,
     socket: Option<mpsc::UnboundedSender<socket::Order>>,
     sockets_opened: usize,

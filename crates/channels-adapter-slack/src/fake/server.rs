@@ -63,6 +63,10 @@ async fn handle(Extract(state): Extract<Shared>, request: Parts, body: Bytes) ->
         "api" if method == "oauth.v2.access" && header(AUTHORIZATION) != CLIENT_AUTHORIZATION => {
             refusal("bad_client_secret").into_response()
         }
+        "api" if method == "auth.test" => {
+            let mut state = state.lock();
+            (state.scopes_header(), Json(state.answer(&call))).into_response()
+        }
         "api" => Json(state.lock().answer(&call)).into_response(),
         "download" => state.lock().download(name, token),
         "upload" => state.lock().upload(name, body),

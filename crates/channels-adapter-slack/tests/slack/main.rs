@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
 mod config;
+mod connect;
 mod files;
 mod history;
 mod inbound;

@@ -107,6 +107,15 @@ impl World {
                 require(text("url").starts_with("https://"), "bad webhook: An HTTPS URL must be provided for webhook")?;
                 self.webhook = text("url").to_owned();
             }
+            "getmycommands" => return Ok(self.commands.clone().into()),
+            "setmycommands" => {
+                let commands = arguments["commands"].as_array().cloned().unwrap_or_default();
+                let fits = |text: &Value, most| text.as_str().is_some_and(|text| (1..=most).contains(&text.len()));
+                require(commands.len() <= 100, "BOT_COMMANDS_TOO_MUCH")?;
+                let is_valid = |command: &Value| fits(&command["command"], 32) && fits(&command["description"], 256);
+                require(commands.iter().all(is_valid), "BOT_COMMAND_INVALID")?;
+                self.commands = commands;
+            }
             "deletewebhook" => self.webhook.clear(),
             _ => return Err(Denial::new(404, "Not Found")),
         }

@@ -64,6 +64,7 @@ struct World {
     /// Counts polls, so that one that waits can tell that another has begun.
     polls: u64,
     webhook: String,
+    commands: Vec<Value>,
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
 mod addressing;
+mod connect;
 mod content;
 mod conversations;
 mod failures;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use channels_adapter_telegram::fake::FakeTelegram;
-use channels_adapter_telegram::{Mode, TelegramConfig};
+use channels_adapter_telegram::{FACTORY, Mode};
 use channels_core::adapter::{Acknowledger, Content, Downloads, Drafts, Editor, Listener, Reactions, Status};
-use channels_core::{Adapter, Button, Card, EventKind, File};
-use channels_testkit::RecordingHost;
+use channels_core::{Button, Card, EventKind, File};
+use channels_testkit::{RecordingHost, ScriptedPerson};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -89,10 +89,10 @@ async fn every_request_agrees_with_the_specification() {
     telegram.draft(&bot.thread(DM.topic(3)).await, 1, html("a")).await.unwrap();
     let voice = bot.read(DM, json!({ "voice": fake.upload("a") })).await;
     telegram.download(&press.thread, &voice.attachments[0], 9).await.unwrap();
-    let host = RecordingHost::new().with_public_url("https://bot.example");
-    adapter(fake.config(Mode::Webhook)).start(host.cx()).await.unwrap();
-    telegram.listen(&host.cx()).await.unwrap_err();
-    adapter(TelegramConfig { delete_webhook: true, ..fake.config(Mode::Polling) }).start(host.cx()).await.unwrap();
+    let ann = ScriptedPerson::new(FACTORY).setting("api_url", fake.url()).variable("TELEGRAM_BOT_TOKEN", fake.token());
+    ann.clone().public_url("https://bot.example").connect_again().await.unwrap();
+    telegram.listen(&RecordingHost::new().cx()).await.unwrap_err();
+    ann.answer("TELEGRAM_TAKE_OVER", "yes").connect_again().await.unwrap();
 
     let (spec, mut methods) = (spec(), BTreeSet::new());
     for mut call in fake.calls() {
@@ -109,7 +109,7 @@ async fn every_request_agrees_with_the_specification() {
         }
         methods.insert(call.method);
     }
-    assert_eq!(methods.len(), 15, "{methods:?}");
+    assert_eq!(methods.len(), 17, "{methods:?}");
     assert!(!has_fields(
         &spec,
         &spec["methods"]["sendMessage"],

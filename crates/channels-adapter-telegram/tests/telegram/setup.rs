@@ -1,9 +1,10 @@
 use channels_adapter_telegram::fake::{FakeTelegram, SECRET};
 use channels_adapter_telegram::{FACTORY, Mode, Telegram, TelegramConfig};
+use channels_agent::{Agent, Server};
 use channels_core::adapter::{Failure, Request};
 use channels_core::settings::Allow;
 use channels_core::{Adapter, Channel, ConfigError};
-use channels_testkit::RecordingHost;
+use channels_testkit::{MemoryState, RecordingHost, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -70,15 +71,17 @@ async fn a_wrong_token_stops_start_up() {
 #[tokio::test]
 async fn the_webhook_is_registered_only_with_a_public_url() {
     let fake = FakeTelegram::start().await.unwrap();
-    let start = async |host: RecordingHost| adapter(fake.config(Mode::Webhook)).start(host.cx()).await;
-    assert!(start(RecordingHost::new()).await.unwrap().summary.contains("set public_url"));
-    let error = start(RecordingHost::new().with_public_url("http://bot.example")).await.unwrap_err();
-    assert!(error.failure == Failure::Rejected && error.detail.contains("HTTPS"), "{error}");
-    assert_eq!(fake.webhook(), "");
+    let server = || {
+        let agent = Agent::builder("a").responder(ScriptedModel::echo()).adapter(adapter(fake.config(Mode::Webhook)));
+        Server::new().agent(agent.build().unwrap()).state(MemoryState::new())
+    };
+    let started = server().start().await.unwrap().channels().remove(0).started.unwrap();
+    assert!(started.summary.contains("set public_url") && started.handle.as_deref() == Some("acme_bot"));
+    let error = server().public_url("http://bot.example").start().await.err().unwrap();
+    assert!(error.message.contains("HTTPS") && fake.webhook().is_empty(), "{error}");
 
-    let started = start(RecordingHost::new().with_public_url("https://bot.example")).await.unwrap();
-    assert_eq!(started.handle.as_deref(), Some("acme_bot"));
-    assert_eq!(fake.webhook(), "https://bot.example/api/agents/test/channels/test/webhook");
+    server().public_url("https://bot.example").start().await.unwrap();
+    assert_eq!(fake.webhook(), "https://bot.example/api/agents/a/channels/telegram/webhook");
     assert_eq!(fake.calls_to("setWebhook")[1].arguments["secret_token"], SECRET);
 }
 
@@ -93,7 +96,9 @@ async fn a_webhook_is_deleted_for_polling_only_when_asked() {
     assert!(!error.detail.contains("their-secret") && !fake.webhook().is_empty());
 
     let config = TelegramConfig { delete_webhook: true, ..fake.config(Mode::Polling) };
-    adapter(config).start(RecordingHost::new().cx()).await.unwrap();
+    let telegram = adapter(config);
+    telegram.start(RecordingHost::new().cx()).await.unwrap();
+    telegram.setup().unwrap().prepare().await.unwrap();
     assert_eq!((fake.webhook().as_str(), fake.unconfirmed()), ("", 1));
 }
 
