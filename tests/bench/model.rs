@@ -1,114 +1,138 @@
-//! A model in each provider's protocol. Its streams are made ahead and it keeps no prompts, so that it stays light.
+//! The fake model, with the MCP server on the same port. Its streams are made ahead, so that it stays light.
 
 use std::collections::HashSet;
-use std::convert::Infallible;
+use std::io;
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::Router;
-use axum::body::{Body, Bytes};
-use axum::extract::{DefaultBodyLimit, State};
-use axum::http::header;
-use axum::response::IntoResponse;
-use axum::serve::ListenerExt;
-use futures_util::{StreamExt, stream};
-use parking_lot::Mutex;
-use serde_json::json;
+use parking_lot::{Mutex, MutexGuard};
+use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
-use crate::reply;
+use crate::http::{self, Connection};
+use crate::options::options;
+use crate::protocol::Protocol;
+use crate::{mcp, reply};
 
-const QUESTION: &str = "Question ";
-const BYTES_PER_DELTA: usize = 5;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Protocol {
-    #[default]
-    ChatCompletions,
-    Responses,
-    Anthropic,
-    Gemini,
-}
+const HEAD: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n";
+const END: &str = "0\r\n\r\n";
 
 /// What the model does.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Script {
     pub protocol: Protocol,
-    /// The size of a reply.
+    /// The mean size of a reply. The sizes are spread evenly from half to one and a half times that.
     pub bytes: usize,
+    pub deltas: usize,
     /// How many different replies it takes turns with.
     pub variety: usize,
     /// The percentage of a reply after which it waits for [`Model::release`].
     pub hold_at: Option<usize>,
-    /// Whether it calls the tool before it answers. Chat Completions only.
-    pub calls_tool: bool,
-    /// Whether it notes every question in a prompt, for [`Model::heard`].
+    /// How many tools the MCP server has. If there are any, the model calls one before it answers.
+    pub tools: usize,
+    /// Whether it notes every question in a prompt, for [`Log::heard`].
     pub takes_notes: bool,
 }
 
+impl Script {
+    /// 1 kB in 200 deltas.
+    pub const USUAL: Self = Self {
+        protocol: Protocol::ChatCompletions,
+        bytes: 1000,
+        deltas: 200,
+        variety: 25,
+        hold_at: None,
+        tools: 0,
+        takes_notes: false,
+    };
+    /// About 30 words.
+    pub const SHORT: Self = Self { bytes: 150, deltas: 30, ..Self::USUAL };
+    pub const TOOL_CALL: Self = Self { tools: 1, ..Self::SHORT };
+}
+
+/// How fast the model writes, up to its hold. With none it writes all at once.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub deltas: usize,
+    pub every: Duration,
+}
+
 pub struct Model {
-    pub url: String,
+    /// The model is under `/v1`, and the MCP server at `/mcp`.
+    pub origin: String,
     shared: Arc<Shared>,
     _server: JoinSet<()>,
 }
 
 struct Shared {
     script: Script,
-    /// Each reply's essence, and its events after the first delta.
-    replies: Vec<(String, Arc<[Bytes]>)>,
+    replies: Vec<Reply>,
+    pace: Mutex<Option<Pace>>,
     gate: Semaphore,
     log: Mutex<Log>,
 }
 
-#[derive(Default)]
-struct Log {
-    calls: usize,
-    heard: HashSet<usize>,
-    last_prompt: Bytes,
+/// A reply without its first and last word, which differ for each question.
+struct Reply {
+    essence: String,
+    events: Vec<u8>,
+    /// Where each delta's event starts, and where the last ends.
+    edges: Vec<usize>,
 }
 
-/// What a person writes. The reply starts with the same number.
-pub fn question(id: usize) -> String {
-    format!("{QUESTION}{id}: what should I know?")
+#[derive(Default)]
+pub struct Log {
+    pub calls: usize,
+    /// The questions that have reached it.
+    pub heard: HashSet<usize>,
+    pub last_prompt: String,
+    /// The path of each run of the tool.
+    pub tool_runs: Vec<String>,
+    /// How many paced writes were due, and how many of them came so late that they left with the next.
+    pub paced: usize,
+    pub merged: usize,
 }
 
 impl Model {
     pub fn start(script: Script) -> Self {
-        let replies = (0..script.variety as u64).map(|seed| {
-            let text = reply::markdown(seed, script.bytes);
-            let deltas = reply::deltas(&text, script.bytes / BYTES_PER_DELTA - 1);
-            let events = deltas.into_iter().map(|delta| script.protocol.delta(delta));
-            (reply::essence(&text), events.chain([script.protocol.closing()]).map(Bytes::from).collect())
+        let replies = (0..script.variety).map(|number| Reply::new(script, number)).collect();
+        let shared = Arc::new(Shared {
+            script,
+            replies,
+            pace: Mutex::default(),
+            gate: Semaphore::new(0),
+            log: Mutex::default(),
         });
-        let shared =
-            Arc::new(Shared { script, replies: replies.collect(), gate: Semaphore::new(0), log: Mutex::default() });
         // The usual backlog would drop connections when thousands of runs start together.
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-        let url = format!("http://{}/v1", socket.local_addr().unwrap());
-        let listener = socket.listen(4096).unwrap().tap_io(|stream| stream.set_nodelay(true).unwrap());
-        let router = Router::new().fallback(answer).layer(DefaultBodyLimit::disable()).with_state(shared.clone());
-        let mut server = JoinSet::new();
-        server.spawn(async { axum::serve(listener, router).await.unwrap() });
-        Self { url, shared, _server: server }
+        let (origin, listener) = (format!("http://{}", socket.local_addr().unwrap()), socket.listen(4096).unwrap());
+        let (mut server, own) = (JoinSet::new(), shared.clone());
+        server.spawn(async move {
+            let mut connections = JoinSet::new();
+            loop {
+                let (stream, _) = listener.accept().await.unwrap();
+                stream.set_nodelay(true).unwrap();
+                connections.spawn(own.clone().serve(BufReader::new(stream)));
+            }
+        });
+        Self { origin, shared, _server: server }
     }
 
     /// The [`reply::essence`] of the answer to a question.
     pub fn expected(&self, id: usize) -> String {
-        format!("Answer{id}{}", self.shared.reply(id).0)
+        format!("{}{id}z{}{}{id}z", reply::FIRST, self.shared.reply(id).essence, reply::LAST)
     }
 
-    pub fn calls(&self) -> usize {
-        self.shared.log.lock().calls
+    pub fn log(&self) -> MutexGuard<'_, Log> {
+        self.shared.log.lock()
     }
 
-    /// How many different questions have reached it.
-    pub fn heard(&self) -> usize {
-        self.shared.log.lock().heard.len()
-    }
-
-    pub fn last_prompt(&self) -> Bytes {
-        self.shared.log.lock().last_prompt.clone()
+    pub fn set_pace(&self, pace: Option<Pace>) {
+        *self.shared.pace.lock() = pace;
     }
 
     /// Lets this many replies finish, oldest first.
@@ -117,129 +141,106 @@ impl Model {
     }
 }
 
+impl Reply {
+    fn new(script: Script, number: usize) -> Self {
+        let bytes = script.bytes / 2 + script.bytes * (2 * number + 1) / (2 * script.variety);
+        let text = reply::markdown(options().seed.wrapping_mul(1009).wrapping_add(number as u64), bytes);
+        let (mut events, mut edges) = (Vec::new(), vec![0]);
+        for delta in reply::deltas(&text, script.deltas - 2) {
+            events.extend_from_slice(script.protocol.delta(delta).as_bytes());
+            edges.push(events.len());
+        }
+        Self { essence: reply::essence(&text), events, edges }
+    }
+}
+
+fn chunk(events: &[&[u8]]) -> Vec<u8> {
+    let size = format!("{:x}\r\n", events.iter().map(|part| part.len()).sum::<usize>());
+    [&[size.as_bytes()], events, &[b"\r\n"]].concat().concat()
+}
+
 impl Shared {
-    fn reply(&self, id: usize) -> &(String, Arc<[Bytes]>) {
+    fn reply(&self, id: usize) -> &Reply {
         &self.replies[id % self.replies.len()]
     }
-}
 
-async fn answer(State(shared): State<Arc<Shared>>, prompt: Bytes) -> impl IntoResponse {
-    let (script, text) = (shared.script, std::str::from_utf8(&prompt).unwrap());
-    let number =
-        |(at, _): (usize, &str)| text[at + QUESTION.len()..].split_once(':').unwrap().0.parse::<usize>().unwrap();
-    let mut questions = text.rmatch_indices(QUESTION).map(number).peekable();
-    let id = *questions.peek().expect("a question in the prompt");
-    {
-        let mut log = shared.log.lock();
-        (log.calls, log.last_prompt) = (log.calls + 1, prompt.clone());
-        if script.takes_notes {
-            log.heard.extend(questions);
+    /// It ends when the other side closes the connection.
+    async fn serve(self: Arc<Self>, mut connection: Connection) -> io::Result<()> {
+        loop {
+            let request = http::read(&mut connection).await?;
+            if request.first_line.contains(" /mcp") {
+                let (response, path) = mcp::answer(&request, self.script.tools);
+                self.log.lock().tool_runs.extend(path);
+                connection.write_all(response.as_bytes()).await?;
+            } else {
+                self.answer(request.body, &mut connection).await?;
+            }
         }
     }
-    let body = if script.calls_tool && !text.contains("tool_call_id") {
-        Body::from(tool_call(id))
-    } else {
-        let opening = script.protocol.opening() + &script.protocol.delta(&format!("Answer {id}\n\n"));
-        let events = shared.reply(id).1.clone();
-        let (count, held) = (events.len(), events.len() * script.hold_at.unwrap_or(0) / 100);
-        let part = |range: std::ops::Range<usize>| {
-            let events = events.clone();
-            stream::iter(range.map(move |at| events[at].clone()))
-        };
-        let gate = stream::once(async move {
-            if script.hold_at.is_some() {
-                shared.gate.acquire().await.unwrap().forget();
-            }
-            Bytes::new()
+
+    async fn answer(&self, prompt: String, connection: &mut Connection) -> io::Result<()> {
+        let id = reply::questions(&prompt).next().expect("a question in the prompt");
+        let call = (self.script.tools > 0 && !prompt.contains(mcp::RESULT)).then(|| {
+            // A client may put the server's name before the tool's.
+            let start = prompt.split_once(mcp::TOOL).expect("the tool in the prompt").0.rsplit('"').next().unwrap();
+            let (name, arguments) = (format!("{start}{}", mcp::TOOL), format!(r#"{{"path":"/logs/{id}"}}"#));
+            self.script.protocol.tool_call(&format!("call_{id}"), &name, &arguments)
         });
-        // Held at nothing, it is stalled: not even the first words come.
-        let (early, late) = if held > 0 { (opening, String::new()) } else { (String::new(), opening) };
-        // A real stream trickles. In one piece it would inflate the server's read buffer.
-        let paced = part(0..held).enumerate().then(|(at, event)| async move {
-            if at % 10 == 9 {
-                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        {
+            let mut log = self.log.lock();
+            if self.script.takes_notes {
+                log.heard.extend(reply::questions(&prompt));
             }
-            event
-        });
-        let start = stream::iter([Bytes::from(early)]).chain(paced);
-        let rest = stream::iter([Bytes::from(late)]).chain(part(held..count));
-        Body::from_stream(start.chain(gate).chain(rest).map(Ok::<_, Infallible>))
-    };
-    ([(header::CONTENT_TYPE, "text/event-stream")], body)
-}
-
-fn tool_call(id: usize) -> String {
-    let function = format!(r#"{{"name":"delete_file","arguments":"{{\"path\":\"/logs/{id}\"}}"}}"#);
-    let calls = format!(r#"{{"tool_calls":[{{"index":0,"id":"call_{id}","type":"function","function":{function}}}]}}"#);
-    chat(&calls, r#""tool_calls""#) + "data: [DONE]\n\n"
-}
-
-fn chat(delta: &str, finish: &str) -> String {
-    let head = r#""id":"chatcmpl-0123456789","object":"chat.completion.chunk","created":1790000000,"model":"mock""#;
-    format!("data: {{{head},\"choices\":[{{\"index\":0,\"delta\":{delta},\"finish_reason\":{finish}}}]}}\n\n")
-}
-
-fn named(kind: &str, fields: &str) -> String {
-    format!("event: {kind}\ndata: {{\"type\":\"{kind}\"{fields}}}\n\n")
-}
-
-fn gemini(text: &str, more: &str) -> String {
-    let candidate = format!(r#"{{"content":{{"parts":[{{"text":{text}}}],"role":"model"}},"index":0{more}}}"#);
-    let usage = r#""usageMetadata":{"promptTokenCount":20,"candidatesTokenCount":200,"totalTokenCount":220}"#;
-    format!("data: {{\"candidates\":[{candidate}],{usage},\"modelVersion\":\"mock\"}}\r\n\r\n")
-}
-
-impl Protocol {
-    /// A model id that selects it.
-    pub fn model(self) -> &'static str {
-        match self {
-            Self::ChatCompletions => "custom/mock",
-            Self::Responses => "openai/mock",
-            Self::Anthropic => "anthropic/mock",
-            Self::Gemini => "google/mock",
+            (log.calls, log.last_prompt) = (log.calls + 1, prompt);
+        }
+        match call {
+            Some(call) => {
+                connection.write_all(&[HEAD.as_bytes(), &chunk(&[call.as_bytes()]), END.as_bytes()].concat()).await
+            }
+            None => self.stream(id, connection).await,
         }
     }
 
-    fn opening(self) -> String {
-        match self {
-            Self::ChatCompletions => chat(r#"{"role":"assistant","content":""}"#, "null"),
-            Self::Responses => named("response.created", r#","response":{"id":"resp_1","status":"in_progress"}"#),
-            Self::Anthropic => {
-                named("message_start", r#","message":{"id":"msg_1","role":"assistant","usage":{"input_tokens":20}}"#)
-                    + &named("content_block_start", r#","index":0,"content_block":{"type":"text","text":""}"#)
+    /// The deltas that are due leave in one write.
+    async fn stream(&self, id: usize, connection: &mut Connection) -> io::Result<()> {
+        let (began, count, mut pace) = (Instant::now(), self.script.deltas, *self.pace.lock());
+        let mut hold = self.script.hold_at.map(|percent| count * percent / 100);
+        let (mut sent, mut out) = (0, HEAD.as_bytes().to_vec());
+        while sent < count {
+            if hold == Some(sent) {
+                connection.write_all(&std::mem::take(&mut out)).await?;
+                self.gate.acquire().await.unwrap().forget();
+                (hold, pace) = (None, None);
             }
-            Self::Gemini => String::new(),
+            let mut due = hold.unwrap_or(count);
+            if let Some(Pace { deltas, every }) = pace {
+                // Even a timer that has run out waits for the next millisecond.
+                if sent > 0 {
+                    sleep_until(began + every * (sent / deltas) as u32).await;
+                }
+                due = due.min((began.elapsed().div_duration_f64(every) as usize + 1) * deltas).max(sent + 1);
+                let (writes, mut log) = ((due - sent).div_ceil(deltas), self.log.lock());
+                (log.paced, log.merged) = (log.paced + writes, log.merged + writes - 1);
+            }
+            out.extend_from_slice(&self.deltas(id, sent..due));
+            connection.write_all(&std::mem::take(&mut out)).await?;
+            sent = due;
         }
+        Ok(())
     }
 
-    fn delta(self, text: &str) -> String {
-        let text = json!(text).to_string();
-        match self {
-            Self::ChatCompletions => chat(&format!(r#"{{"content":{text}}}"#), "null"),
-            Self::Responses => named(
-                "response.output_text.delta",
-                &format!(r#","item_id":"msg_0123456789","output_index":0,"content_index":0,"delta":{text}"#),
-            ),
-            Self::Anthropic => {
-                named("content_block_delta", &format!(r#","index":0,"delta":{{"type":"text_delta","text":{text}}}"#))
-            }
-            Self::Gemini => gemini(&text, ""),
+    fn deltas(&self, id: usize, Range { start, end }: Range<usize>) -> Vec<u8> {
+        let (Script { protocol, deltas, .. }, Reply { events, edges, .. }) = (self.script, self.reply(id));
+        let (mut first, mut last, mut finish) = (String::new(), String::new(), "");
+        if start == 0 {
+            first = protocol.opening() + &protocol.delta(&format!("{}{id}z\n\n", reply::FIRST));
         }
-    }
-
-    fn closing(self) -> String {
-        match self {
-            Self::ChatCompletions => chat("{}", r#""stop""#) + "data: [DONE]\n\n",
-            Self::Responses => {
-                named("response.output_item.done", r#","output_index":0,"item":{"type":"message"}"#)
-                    + &named("response.completed", r#","response":{"usage":{"input_tokens":20,"output_tokens":200}}"#)
-            }
-            Self::Anthropic => {
-                named("content_block_stop", r#","index":0"#)
-                    + &named("message_delta", r#","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":200}"#)
-                    + &named("message_stop", "")
-            }
-            Self::Gemini => gemini(r#""""#, r#","finishReason":"STOP""#),
+        if end == deltas {
+            (last, finish) = (protocol.delta(&format!("\n\n{}{id}z", reply::LAST)) + &protocol.closing(), END);
         }
+        let edge = |delta: usize| edges[delta.clamp(1, deltas - 1) - 1];
+        let mut bytes = chunk(&[first.as_bytes(), &events[edge(start)..edge(end)], last.as_bytes()]);
+        bytes.extend_from_slice(finish.as_bytes());
+        bytes
     }
 }

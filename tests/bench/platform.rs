@@ -1,37 +1,39 @@
-//! One interface to the fake platforms: a person asks, and sees what the bot wrote.
+//! The platforms that take many conversations at once: a person asks, and sees what the bot wrote.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
-use axum::body::Bytes;
 use axum::http::HeaderMap;
-use channels_adapter_discord::fake::{self as discord, FakeDiscord};
-use channels_adapter_github::fake::{self as github, FakeGitHub};
 use channels_adapter_slack::fake::{self as slack, FakeSlack};
 use channels_adapter_telegram::fake::{self as telegram, Chat, FakeTelegram};
 use serde_json::{Value, json};
 
-use crate::model::question;
+use crate::reply::question;
+use crate::server::Delivery;
 use crate::web;
 
-#[derive(Clone, Copy, Debug)]
+/// The user id of the person in the first Telegram chat.
+const FIRST_USER: usize = 100_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {
-    Telegram,
     Slack,
-    Discord,
-    GitHub,
+    Telegram,
     Web,
 }
 
-pub enum Fake {
-    Telegram(FakeTelegram),
-    Slack(FakeSlack),
-    Discord(FakeDiscord),
-    GitHub(FakeGitHub),
-    Web,
+impl Platform {
+    /// The name of its channel.
+    pub fn channel(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
 
-/// A webhook's headers and body.
-pub type Delivery = (HeaderMap, Bytes);
+/// Every bot is on both. Web needs no fake: its reply is the response to the request.
+pub struct Fakes {
+    pub slack: FakeSlack,
+    pub telegram: FakeTelegram,
+}
 
 fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
@@ -44,116 +46,79 @@ fn json_delivery((name, value): (&'static str, &str), body: String) -> Delivery 
     (headers, body.into())
 }
 
-pub fn web_delivery(body: String) -> Delivery {
-    json_delivery(("authorization", &format!("Bearer {}", web::TOKEN)), body)
+pub fn with_token(token: &str, body: String) -> Delivery {
+    json_delivery(("authorization", &format!("Bearer {token}")), body)
 }
 
-/// A mention in the channel, with more fields. Gives its thread.
-pub fn slack_mention(fake: &FakeSlack, id: usize, mut message: Value) -> (String, Delivery) {
-    (message["channel"], message["user"]) = (slack::CHANNEL.into(), slack::ANN.into());
-    message["text"] = format!("<@{}> {}", slack::BOT_USER, question(id)).into();
-    let message = fake.write_raw(None, message);
-    let request = slack::Webhook::event("app_mention", &message).request();
-    (string(&message["ts"]), (request.headers, request.body))
-}
+impl Fakes {
+    pub async fn start() -> Self {
+        Self { slack: FakeSlack::start().await.unwrap(), telegram: FakeTelegram::start().await.unwrap() }
+    }
 
-impl Fake {
-    pub async fn start(platform: Platform) -> Self {
+    /// The variables that point a bot at them. Channels and the peers read the same ones.
+    pub fn variables(&self) -> Vec<(&'static str, String)> {
+        let telegram = [
+            ("TELEGRAM_API_BASE_URL", self.telegram.url()),
+            ("TELEGRAM_BOT_TOKEN", self.telegram.token()),
+            ("TELEGRAM_WEBHOOK_SECRET_TOKEN", telegram::SECRET),
+        ];
+        telegram.into_iter().map(|(name, value)| (name, value.to_owned())).chain(self.slack.env()).collect()
+    }
+
+    /// A person asks. Gives the place where the answer belongs, and the webhook. On Slack each question starts a thread.
+    pub fn ask(&self, platform: Platform, conversation: usize, id: usize) -> (String, Delivery) {
         match platform {
-            Platform::Telegram => Self::Telegram(FakeTelegram::start().await.unwrap()),
-            Platform::Slack => Self::Slack(FakeSlack::start().await.unwrap()),
-            Platform::Discord => Self::Discord(FakeDiscord::start().await.unwrap()),
-            Platform::GitHub => Self::GitHub(FakeGitHub::start().await.unwrap()),
-            Platform::Web => Self::Web,
+            Platform::Slack => self.mention(id, json!({})),
+            Platform::Telegram => {
+                let user = (FIRST_USER + conversation) as i64;
+                let update = self.telegram.say(Chat::private(user), user, &question(id)).to_string();
+                (user.to_string(), json_delivery(("x-telegram-bot-api-secret-token", telegram::SECRET), update))
+            }
+            Platform::Web => (String::new(), with_token(web::TOKEN, web::message(conversation, id, None))),
         }
     }
 
-    /// The lines of an adapter's table that point it here.
-    pub fn settings(&self) -> String {
-        let pairs = match self {
-            Self::Telegram(fake) => json!({
-                "type": "telegram", "api_url": fake.url(), "bot_token": fake.token(), "secret_token": telegram::SECRET,
-            }),
-            Self::Slack(fake) => json!({
-                "type": "slack", "api_url": fake.url() + "/api", "bot_token": slack::BOT_TOKEN,
-                "signing_secret": slack::SIGNING_SECRET,
-            }),
-            Self::Discord(fake) => {
-                json!({ "type": "discord", "api_url": fake.config().api_url, "bot_token": discord::TOKEN })
-            }
-            Self::GitHub(fake) => json!({
-                "type": "github", "api_url": format!("{}/api/v3", fake.world().origin), "app_id": github::APP_ID,
-                "private_key": github::private_key(), "webhook_secret": github::WEBHOOK_SECRET,
-            }),
-            Self::Web => return format!("type = \"web\"\nusers = {{ ann = \"{}\" }}\n", web::TOKEN),
-        };
-        pairs.as_object().unwrap().iter().map(|(key, value)| format!("{key} = {value}\n")).collect()
+    /// A question in the Slack channel, with more fields.
+    pub fn mention(&self, id: usize, fields: Value) -> (String, Delivery) {
+        self.write("app_mention", format!("<@{}> {}", slack::BOT_USER, question(id)), fields)
     }
 
-    /// Whether an event would reach the bot.
-    pub fn is_connected(&self) -> bool {
-        const IDENTIFY: u64 = 2;
-        !matches!(self, Self::Discord(fake) if fake.frames(IDENTIFY).is_empty())
+    /// A message in the Slack channel that is not for the bot.
+    pub fn chatter(&self, id: usize) -> Delivery {
+        self.write("message", question(id), json!({})).1
     }
 
-    /// A person asks. Gives the place where the answer belongs, and the webhook unless a socket carried it. Only
-    /// Telegram and Web go back to a conversation; elsewhere each question starts one.
-    pub fn ask(&self, conversation: usize, id: usize) -> (String, Option<Delivery>) {
-        match self {
-            Self::Telegram(fake) => {
-                let user = 1000 + conversation as i64;
-                let update = fake.say(Chat::private(user), user, &question(id)).to_string();
-                (user.to_string(), Some(json_delivery(("x-telegram-bot-api-secret-token", telegram::SECRET), update)))
+    fn write(&self, event: &str, text: String, mut message: Value) -> (String, Delivery) {
+        (message["channel"], message["user"], message["text"]) =
+            (slack::CHANNEL.into(), slack::ANN.into(), text.into());
+        let message = self.slack.write_raw(None, message);
+        let request = slack::Webhook::event(event, &message).request();
+        (string(&message["ts"]), (request.headers, request.body))
+    }
+
+    /// The bot's messages in each of these places. A stream that is still open says so.
+    pub fn shown<'a>(&self, platform: Platform, places: impl Iterator<Item = &'a str>) -> Vec<Vec<String>> {
+        match platform {
+            Platform::Slack => {
+                let mut threads = HashMap::<_, Vec<_>>::new();
+                for message in self.slack.bot_messages() {
+                    let state = if message["streaming_state"] == "in_progress" { "(still open) " } else { "" };
+                    let text = format!("{state}{}", string(&message["text"]));
+                    threads.entry(string(&message["thread_ts"])).or_default().push(text);
+                }
+                places.map(|place| threads.remove(place).unwrap_or_default()).collect()
             }
-            Self::Slack(fake) => {
-                let (thread, delivery) = slack_mention(fake, id, json!({}));
-                (thread, Some(delivery))
+            Platform::Telegram => {
+                let replies = places.map(|place| self.telegram.replies(Chat::private(place.parse().unwrap())));
+                replies.map(|replies| replies.into_iter().map(|reply| reply.text).collect()).collect()
             }
-            Self::Discord(fake) => {
-                let text = format!("<@{}> {}", discord::BOT, question(id));
-                (string(&fake.say(discord::CHANNEL, discord::ANN, &text)["id"]), None)
-            }
-            Self::GitHub(fake) => {
-                let text = format!("@{} {}", github::SLUG, question(id));
-                let webhook = fake.world().say(github::ANN, github::Place::Issue, &text);
-                let request = webhook.request();
-                (webhook.payload["issue"]["number"].to_string(), Some((request.headers, request.body)))
-            }
-            Self::Web => (id.to_string(), Some(web_delivery(web::message(conversation, id, None)))),
+            Platform::Web => places.map(|_| Vec::new()).collect(),
         }
     }
 
-    /// The bot's messages in each of these places. Web has none: its reply is the webhook's response.
-    pub fn shown<'a>(&self, places: impl Iterator<Item = &'a str>) -> Vec<Vec<String>> {
-        let messages: Vec<_> = match self {
-            Self::Telegram(fake) => {
-                let replies = places.map(|place| fake.replies(Chat::private(place.parse().unwrap())));
-                return replies.map(|replies| replies.into_iter().map(|reply| reply.text).collect()).collect();
-            }
-            Self::Slack(fake) => {
-                fake.bot_messages().iter().map(|one| (string(&one["thread_ts"]), string(&one["text"]))).collect()
-            }
-            Self::Discord(fake) => {
-                fake.replies().iter().map(|one| (string(&one["channel_id"]), string(&one["content"]))).collect()
-            }
-            Self::GitHub(fake) => {
-                fake.world().replies().iter().map(|one| (one.number().to_string(), one.visible().into())).collect()
-            }
-            Self::Web => Vec::new(),
-        };
-        let mut by_place = HashMap::<_, Vec<_>>::new();
-        messages.into_iter().for_each(|(place, text)| by_place.entry(place).or_default().push(text));
-        places.map(|place| by_place.remove(place).unwrap_or_default()).collect()
-    }
-
-    /// How many calls the bot has made to the platform.
-    pub fn calls(&self) -> usize {
-        match self {
-            Self::Telegram(fake) => fake.calls().len(),
-            Self::Slack(fake) => fake.all_calls().len(),
-            Self::Discord(fake) => fake.calls().len(),
-            Self::GitHub(fake) => fake.world().calls.len(),
-            Self::Web => 0,
-        }
+    /// The method, arguments and time of each call since this was last asked.
+    pub fn take_calls(&self) -> impl Iterator<Item = (String, Value, Instant)> + use<> {
+        let slack = self.slack.take_calls().into_iter().map(|call| (call.method, call.args, call.at));
+        slack.chain(self.telegram.take_calls().into_iter().map(|call| (call.method, call.arguments, call.at)))
     }
 }

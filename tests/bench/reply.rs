@@ -13,7 +13,27 @@ const SCRIPTS: [&str; 6] = [
 /// Words of the markup, which a platform may drop, or repeat where it splits a table or a block of code.
 const MARKUP: [&str; 6] = ["rust", "https", "example", "com", "Item", "Note"];
 
-/// A reply of about this many bytes.
+/// The words with which every reply starts and ends. Each is followed by the number of its question and a `z`.
+pub const FIRST: &str = "Answer";
+pub const LAST: &str = "Finis";
+const QUESTION: &str = "Question ";
+
+/// What a person writes.
+pub fn question(id: usize) -> String {
+    format!("{QUESTION}{id}: what should I know?")
+}
+
+/// The numbers of the questions in a prompt, newest first.
+pub fn questions(prompt: &str) -> impl Iterator<Item = usize> {
+    prompt.rmatch_indices(QUESTION).filter_map(|(at, _)| prompt[at + QUESTION.len()..].split_once(':')?.0.parse().ok())
+}
+
+/// The number that follows [`FIRST`] or [`LAST`] in a text.
+pub fn marked(text: &str, word: &str) -> Option<usize> {
+    text.split_once(word)?.1.split_once('z')?.0.parse().ok()
+}
+
+/// What stands between those words: about this many bytes.
 pub fn markdown(seed: u64, bytes: usize) -> String {
     let (mut rng, mut text) = (Rng::with_seed(seed), String::new());
     let script: Vec<_> = SCRIPTS[seed as usize % SCRIPTS.len()].split(' ').collect();

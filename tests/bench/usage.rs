@@ -27,6 +27,10 @@ pub struct Cpu {
 }
 
 impl Usage {
+    pub fn is_alive(self) -> bool {
+        field(&format!("{}/status", self.0), "State").is_some_and(|state| !state.starts_with('Z'))
+    }
+
     pub fn cpu(self) -> Cpu {
         let threads = std::fs::read_dir(format!("/proc/{}/task", self.0)).unwrap().flatten();
         let thread_ns = threads.filter_map(|thread| {
@@ -58,11 +62,16 @@ impl Usage {
         }
     }
 
+    /// Resident memory in MB.
+    pub fn resident(self) -> f64 {
+        megabytes(&format!("{}/status", self.0), "VmRSS")
+    }
+
     /// Resident memory in MB, once the process is quiet and its allocator has had time to give pages back.
     pub async fn at_rest(self) -> f64 {
         self.settle().await;
         tokio::time::sleep(Duration::from_secs(2)).await;
-        megabytes(&format!("{}/status", self.0), "VmRSS")
+        self.resident()
     }
 
     /// The most resident memory in MB since the start or [`Usage::reset_peak`].

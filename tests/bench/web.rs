@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::question;
+use crate::reply::question;
 
 pub const TOKEN: &str = "bench-web-token-0123456789abcdef0123456789";
 

@@ -1,4 +1,4 @@
-//! Builds the binary, starts the store, and runs `tests/bench` on them.
+//! Builds what is measured, starts the store, and runs `tests/bench` on them.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -15,8 +15,13 @@ pub fn bench(root: &Path, args: &[&str]) -> Result<()> {
     while let Some(word) = args.next() {
         let mut value = || args.next().ok_or_else(|| format!("{word} needs a value"));
         match word {
-            "--binary" => binary = Some(value()?),
+            "--binary" => {
+                let path = value()?;
+                binary = Some(std::fs::canonicalize(path).map_err(|error| format!("{path}: {error}"))?);
+            }
             "--store" => store = value()?,
+            // The harness runs in another folder.
+            "--chart" => drop(command.arg(word).arg(std::path::absolute(value()?)?)),
             _ => drop(command.arg(word)),
         }
     }
@@ -26,23 +31,26 @@ pub fn bench(root: &Path, args: &[&str]) -> Result<()> {
         "postgres" => Some(Box::new(Postgres::start()?)),
         _ => return Err(format!("{store} is not a store: choose sqlite, redis or postgres").into()),
     };
-    let binary = match binary {
-        Some(path) => std::fs::canonicalize(path).map_err(|error| format!("{path}: {error}"))?,
-        None => build_release(root)?,
-    };
+    let release = build_release(root)?;
+    // The system's temporary folder may be in memory, where a sync costs nothing.
+    let scratch = release.with_file_name("bench");
+    std::fs::create_dir_all(&scratch)?;
+    command.env("CHANNELS_BIN", binary.unwrap_or_else(|| release.join("channels")));
+    command.env("CHANNELS_BENCH_PROGRAMS", release).env("TMPDIR", scratch);
     let url = server.as_ref().map_or_else(|| "sqlite://channels.db".to_owned(), |server| server.url());
-    run(command.env("CHANNELS_BIN", binary).env("CHANNELS_STATE_URL", url))
+    run(command.env("CHANNELS_STATE_URL", url))
 }
 
-/// Cargo says where it put the binary, since the target folder can be anywhere.
+/// Gives the folder of the binary and the programs. Cargo says where it is, since the target folder can be anywhere.
 fn build_release(root: &Path) -> Result<PathBuf> {
     let output = crate::cargo_command()
-        .args(["build", "--release", "--package", "channels-cli", "--message-format=json-render-diagnostics"])
+        .args(["build", "--release", "--package", "channels-cli", "--package", "channels-bench-programs"])
+        .arg("--message-format=json-render-diagnostics")
         .current_dir(root)
         .stderr(Stdio::inherit())
         .output()?;
     let mut messages =
         serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map_while(|one| one.ok());
-    let binary = messages.find_map(|message| message["executable"].as_str().map(PathBuf::from));
-    Ok(binary.filter(|_| output.status.success()).ok_or("the release build failed")?)
+    let folder = messages.find_map(|message| Some(Path::new(message["executable"].as_str()?).parent()?.to_owned()));
+    Ok(folder.filter(|_| output.status.success()).ok_or("the release build failed")?)
 }

@@ -1,0 +1,65 @@
+//! The measures, by name.
+
+mod cpu;
+mod database;
+mod markdown;
+mod memory;
+mod targets;
+
+use crate::model::Script;
+use crate::platform::Platform;
+use crate::report::Findings;
+use crate::server::Side;
+use crate::setup::Setup;
+
+/// Those that every side runs.
+pub const TARGETS: [&str; 8] = ["instant", "telegram", "tool", "paced", "ignored", "delay", "start", "open"];
+/// Those of Channels alone.
+pub const OTHERS: [&str; 12] = [
+    "providers",
+    "library",
+    "thread",
+    "long",
+    "agents",
+    "tools",
+    "markdown",
+    "attachment",
+    "approvals",
+    "burst",
+    "streams",
+    "database",
+];
+
+pub async fn target(name: &str, side: Side) -> Findings {
+    let slack = Setup::new(side, Platform::Slack, Script::USUAL);
+    match name {
+        "instant" => targets::cpu(&targets::INSTANT, slack).await,
+        "telegram" => targets::cpu(&targets::TELEGRAM, Setup { platform: Platform::Telegram, ..slack }).await,
+        "tool" => targets::cpu(&targets::TOOL, Setup { script: Script::TOOL_CALL, ..slack }).await,
+        "paced" => targets::paced(slack).await,
+        "ignored" => targets::ignored(slack).await,
+        "delay" => targets::delay(slack).await,
+        "start" => targets::start(Setup { script: Script::SHORT, ..slack }).await,
+        "open" => targets::open(slack).await,
+        _ => unreachable!("{name} is not in TARGETS"),
+    }
+}
+
+/// Each prints its own table.
+pub async fn other(name: &str) {
+    match name {
+        "providers" => cpu::providers().await,
+        "library" => cpu::library().await,
+        "thread" => cpu::thread().await,
+        "long" => cpu::long().await,
+        "agents" => cpu::agents().await,
+        "tools" => cpu::tools().await,
+        "markdown" => markdown::markdown(),
+        "attachment" => memory::attachment().await,
+        "approvals" => memory::approvals().await,
+        "burst" => memory::burst().await,
+        "streams" => memory::streams().await,
+        "database" => database::database().await,
+        _ => unreachable!("{name} is not in OTHERS"),
+    }
+}
