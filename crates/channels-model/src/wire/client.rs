@@ -13,8 +13,10 @@ use reqwest::Body;
 
 use crate::failure;
 
-/// It also bounds a response's headers, at what Node allows.
-const READ_BUFFER: usize = 16 << 10;
+/// Over HTTP/1.1 it also bounds a response's headers, as nginx does.
+const READ_BUFFER: usize = 8 << 10;
+/// A connection holds 30 kB, so a peak's worth is not kept.
+const IDLE_CONNECTIONS: usize = 256;
 
 /// It never retries a request that was written, and follows no redirect.
 #[derive(Clone)]
@@ -23,7 +25,8 @@ pub(crate) struct StreamClient(Client<Connector, Body>);
 impl StreamClient {
     pub(crate) fn new() -> Result<Self, ConfigError> {
         let mut builder = Client::builder(TokioExecutor::new());
-        Ok(Self(builder.pool_timer(TokioTimer::new()).http1_max_buf_size(READ_BUFFER).build(connector()?)))
+        builder.pool_timer(TokioTimer::new()).pool_max_idle_per_host(IDLE_CONNECTIONS);
+        Ok(Self(builder.http1_max_buf_size(READ_BUFFER).build(connector()?)))
     }
 
     pub(crate) async fn send(&self, request: reqwest::RequestBuilder) -> Result<reqwest::Response, ModelError> {
