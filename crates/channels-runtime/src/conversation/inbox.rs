@@ -15,6 +15,10 @@ const KEPT: usize = 2;
 impl Ledger {
     /// Takes a page of the inbox that was read when the newest event was `newest` or later.
     pub(super) fn extend_inbox(&mut self, page: &[Entry], newest: u64) -> Result<(), Unreadable> {
+        if self.inbox.is_empty() {
+            // Most conversations only ever hold one.
+            self.inbox.reserve_exact(page.len());
+        }
         for entry in page {
             let event = Inbound { number: entry.number, ..decode(&entry.payload)? };
             let can_wait = event.message().is_some_and(|message| !is_bare_stop(message));

@@ -10,7 +10,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use crate::limiter::{Limiter, Quota};
 
 /// Over HTTP/1.1 each call takes a connection, so a thousand replies that end together would open a thousand.
-const CALLS_AT_ONCE: usize = 256;
+const CALLS_AT_ONCE: usize = 128;
 
 /// Whose budget a call comes from.
 type Holder = (InstallId, Option<RoomId>);
