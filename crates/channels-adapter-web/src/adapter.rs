@@ -143,6 +143,10 @@ impl Adapter for Web {
         &self.profile
     }
 
+    fn person_of(&self, key: &str) -> Option<(InstallId, UserId)> {
+        Some((InstallId::default(), crate::conversations::owner(key)?))
+    }
+
     fn abilities(&self, _: &ThreadRef) -> Abilities<'_> {
         // A transcript holds Markdown as it was written, so the dialect and the limit are never applied.
         let mut abilities = Abilities::new(&Plain, Limit::bytes(usize::MAX));

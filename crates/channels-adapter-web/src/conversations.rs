@@ -4,6 +4,7 @@ use channels_core::adapter::{AdapterCx, Refusal};
 use channels_core::{Bytes, UserId};
 use serde::{Deserialize, Serialize};
 
+const PREFIX: &str = "conversations/";
 const MAX_LISTED: usize = 1000;
 const MAX_TITLE_CHARS: usize = 80;
 
@@ -14,7 +15,12 @@ pub(crate) struct Conversation {
 }
 
 fn key(user: &UserId) -> String {
-    format!("conversations/{user}")
+    format!("{PREFIX}{user}")
+}
+
+/// The user whose list has this key.
+pub(crate) fn owner(key: &str) -> Option<UserId> {
+    key.strip_prefix(PREFIX).map(UserId::from)
 }
 
 fn unreadable(_: serde_json::Error) -> Refusal {

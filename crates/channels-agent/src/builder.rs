@@ -225,7 +225,7 @@ impl AgentBuilder {
         resolve_thread_id,
     }
 
-    converted_settings! { name: String, user_name: String, locale: String, approvers: Approvers }
+    converted_settings! { name: String, user_name: String, locale: String, approvers: Approvers, retention: Duration }
 
     list_settings! { inline_media: String, inline_links: InlineLink, trusted_link_hosts: String }
 

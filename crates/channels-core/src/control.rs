@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::ToolCall;
 use crate::{Author, InstallId, Postable, Result, StateAdapter, ThreadRef, Timestamp, UserId};
 
 /// Names a thread across the whole server. It can be stored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Address {
     /// The agent's id.
     pub agent: String,
@@ -65,7 +66,7 @@ pub trait Control: Send + Sync {
 }
 
 /// A call that waits for a decision.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PendingApproval {
     /// Its code.
     pub code: String,
@@ -80,7 +81,7 @@ pub struct PendingApproval {
 }
 
 /// How an approval ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     /// What was asked for.
     pub approval: PendingApproval,
@@ -93,7 +94,7 @@ pub struct Decision {
 }
 
 /// Work that was given up on, with its payload kept for a retry.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Parked {
     /// For [`Control::retry`].
     pub id: String,
@@ -108,7 +109,7 @@ pub struct Parked {
 }
 
 /// What was parked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ParkedKind {
     /// An event that could not be handled.

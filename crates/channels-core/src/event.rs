@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Attachment, MessageId, Route, ThreadRef, UserId};
@@ -51,7 +52,7 @@ pub enum EventKind {
 }
 
 /// The sender of an event, as the platform vouches for it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Author {

@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         pub struct $name(pub String);
 
         impl $name {
@@ -60,7 +61,7 @@ id! {
 }
 
 /// The stable identity of a thread. Each one is a conversation with its own memory.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ThreadId {
     /// The install that it belongs to.
     #[serde(default, skip_serializing_if = "InstallId::is_empty")]
@@ -72,8 +73,25 @@ pub struct ThreadId {
     pub topic: Option<String>,
 }
 
+impl ThreadId {
+    /// Its name within its install: the room, then `#` and the topic if it has one.
+    pub fn name(&self) -> String {
+        let mut name = self.room.replace('%', "%25").replace('#', "%23");
+        if let Some(topic) = &self.topic {
+            name.extend(["#", topic]);
+        }
+        name
+    }
+
+    /// The thread with this [`ThreadId::name`].
+    pub fn named(install: InstallId, name: &str) -> Self {
+        let (room, topic) = name.split_once('#').map_or((name, None), |(room, topic)| (room, Some(topic.to_owned())));
+        Self { install, room: room.replace("%23", "#").replace("%25", "%").into(), topic }
+    }
+}
+
 /// Who can read a thread, which decides what is answered by default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ThreadKind {
     /// One person and the bot. Every message is answered.
@@ -89,7 +107,7 @@ pub enum ThreadKind {
 pub type Route = BTreeMap<String, String>;
 
 /// A thread, and how to reach it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ThreadRef {
     /// Its identity.

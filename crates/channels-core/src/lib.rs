@@ -11,6 +11,7 @@
 //! | a way to show tool calls | [`ToolDisplay`] | [`display`] |
 
 pub mod adapter;
+pub mod admin;
 pub mod agent;
 mod card;
 mod channel;
@@ -36,6 +37,7 @@ pub use secrecy::{ExposeSecret, SecretString};
 pub use {http, schemars};
 
 pub use adapter::Adapter;
+pub use admin::Admin;
 pub use agent::{AgentEvent, Prompt, RequestContext, Responder};
 pub use card::{Button, ButtonStyle, Card, CardItem, Select, SelectOption};
 pub use channel::{Channel, ChannelExt, ErrorFormatter, StatusFn};

@@ -165,6 +165,7 @@ impl AgentDefinition {
             ("model_timeout", settings.model_timeout.is_zero()),
             ("tool_timeout", settings.tool_timeout.is_zero()),
             ("approval_ttl", settings.approval_ttl.is_zero()),
+            ("retention", settings.retention.is_some_and(|retention| retention.is_zero())),
         ];
         if let Some((key, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
             return Err(ConfigError::at(*key, "must be more than zero"));

@@ -7,6 +7,7 @@ mod apart;
 mod conversation;
 mod deliver;
 mod limiter;
+mod observe;
 mod phrases;
 mod present;
 mod route;

@@ -1,5 +1,6 @@
 //! Which events are stored, and which handler gets each. These are pure decisions.
 
+use channels_core::admin::Outcome;
 use channels_core::settings::{ChannelSettings, Respond};
 use channels_core::{Action, Event, EventKind, Message, ThreadKind};
 use serde::{Deserialize, Serialize};
@@ -97,7 +98,7 @@ impl Rules<'_> {
 
     pub fn admit(self, event: &Event) -> Admission {
         let author = &event.author;
-        if author.is_self || (author.is_bot && (!self.settings.allow_bots || is_order(&event.kind))) {
+        if author.is_self || self.shuns_bot(event) {
             return Admission::Drop;
         }
         let store_if = |wanted: bool| if wanted { Admission::Store } else { Admission::Drop };
@@ -118,12 +119,30 @@ impl Rules<'_> {
             EventKind::Opened => return store_if(event.thread.continues.is_some()),
             _ => Admission::Drop,
         };
-        let allowed = self.settings.allow.as_ref().is_none_or(|allow| allow.permits(author, &event.thread));
+        let allowed = self.allows(event);
         match admission {
             Admission::Store | Admission::Follow if !allowed => Admission::Refuse,
             _ if !allowed => Admission::Drop,
             admission => admission,
         }
+    }
+
+    /// Why an event is not admitted.
+    pub fn objection(self, event: &Event) -> Outcome {
+        match event.kind {
+            _ if self.shuns_bot(event) => Outcome::FromBot,
+            _ if !self.allows(event) => Outcome::NotAllowed,
+            EventKind::Message(_) => Outcome::NotAddressed,
+            _ => Outcome::NoHandler,
+        }
+    }
+
+    fn shuns_bot(self, event: &Event) -> bool {
+        event.author.is_bot && (!self.settings.allow_bots || is_order(&event.kind))
+    }
+
+    fn allows(self, event: &Event) -> bool {
+        self.settings.allow.as_ref().is_none_or(|allow| allow.permits(&event.author, &event.thread))
     }
 
     fn admit_message(self, message: &Message, kind: ThreadKind) -> Admission {

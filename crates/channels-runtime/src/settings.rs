@@ -41,6 +41,10 @@ pub struct ServerSettings {
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
     pub max_age: Duration,
+    /// How long the record of what became of each message is kept. It holds no text.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub fate_ttl: Duration,
     /// Turns on `/api/drain`, for a scheduler to call with this bearer token on a host that freezes the process.
     #[schemars(with = "Option<String>")]
     pub drain_token: Option<SecretString>,
@@ -60,6 +64,7 @@ impl Default for ServerSettings {
             lease_ttl: Duration::from_secs(10),
             send_deadline: HOUR,
             max_age: 72 * HOUR,
+            fate_ttl: 7 * 24 * HOUR,
             drain_token: None,
             hosting: Hosting::default(),
         }
@@ -81,6 +86,11 @@ pub struct AgentSettings {
     pub last_messages: usize,
     /// Whether the agent keeps notes per resource id, which it sees in that resource's other threads.
     pub resource_memory: bool,
+    /// How long a conversation is kept after its last event, and parked work and decisions after they came about.
+    /// For ever by default.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
+    pub retention: Option<Duration>,
     /// What the model is told about the thread.
     pub thread_context: ThreadContext,
     /// The MIME types, or globs such as "image/*", that go to the model as files.
@@ -150,6 +160,7 @@ impl Default for AgentSettings {
             memory: true,
             last_messages: 40,
             resource_memory: false,
+            retention: None,
             thread_context: ThreadContext::default(),
             inline_media: ["image/png", "image/jpeg", "image/webp", "application/pdf"].map(String::from).into(),
             inline_links: Vec::new(),

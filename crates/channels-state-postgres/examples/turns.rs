@@ -66,6 +66,7 @@ async fn fill(state: &dyn StateAdapter, count: u64) -> Result<()> {
             due: n.is_multiple_of(10).then_some(Timestamp(9_000_000_000_000 + n)),
             interrupted: false,
             last_event: 1,
+            active: None,
         };
         let entry = Entry { number: 1, person: None, payload: payload.clone() };
         [Item::Conversation(conversation), Item::Entry(key, Log::Memory, entry)]

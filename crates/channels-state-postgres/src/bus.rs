@@ -8,15 +8,14 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::{Buf, BufMut, Bytes};
-use channels_core::state::LocalBus;
-use channels_core::{BoxStream, Result};
+use channels_core::state::{LocalBus, ServerClock};
+use channels_core::{BoxStream, Result, Timestamp};
 use futures_util::{TryFutureExt, TryStreamExt, stream};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_postgres::{AsyncMessage, Client, Statement};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::clock::Clock;
 use crate::database::{PATIENCE, describe, within};
 use crate::url::Target;
 
@@ -40,7 +39,7 @@ pub struct Bus {
 
 impl Bus {
     /// Returns once it is listening and the clock is set. Its task sends what is left and ends when it is dropped.
-    pub async fn start(target: Target, clock: Arc<Clock>) -> Result<Self> {
+    pub async fn start(target: Target, clock: Arc<ServerClock>) -> Result<Self> {
         let (local, (outgoing, mut queue)) = (LocalBus::default(), channel(BACKLOG));
         let bus = Self { local: local.clone(), outgoing };
         // An instance has given its own messages to its subscribers already, and knows them by this.
@@ -85,7 +84,7 @@ struct Session {
 }
 
 impl Session {
-    async fn open(target: &Target, origin: &str, local: &LocalBus, clock: &Clock) -> Result<Self> {
+    async fn open(target: &Target, origin: &str, local: &LocalBus, clock: &ServerClock) -> Result<Self> {
         let (client, mut connection) = target.config.connect(target.tls.clone()).await?;
         let mut hearing = Hearing { origin: origin.to_owned(), local: local.clone(), batch: Vec::new() };
         let listener = AbortOnDropHandle::new(tokio::spawn(async move {
@@ -110,17 +109,17 @@ impl Session {
         let time = client.prepare(&format!("SELECT \"{schema}\".clock()")).await?;
         // The first answer of a session is slow.
         for _ in 0..2 {
-            clock.measure(&client, &time).await?;
+            measure(clock, &client, &time).await?;
         }
         Ok(Self { client, origin: origin.to_owned(), notify, time, listener })
     }
 
     /// Ends well only when the bus has been dropped.
-    async fn serve(&mut self, queue: &mut Receiver<Message>, clock: &Clock) -> Result<()> {
+    async fn serve(&mut self, queue: &mut Receiver<Message>, clock: &ServerClock) -> Result<()> {
         let mut beat = Instant::now() + HEARTBEAT;
         loop {
             if Instant::now() >= beat {
-                within(PATIENCE, clock.measure(&self.client, &self.time)).await?;
+                within(PATIENCE, measure(clock, &self.client, &self.time)).await?;
                 beat = Instant::now() + HEARTBEAT;
             }
             let next = tokio::select! {
@@ -193,4 +192,10 @@ impl Hearing {
 fn field(batch: &mut Bytes) -> Option<Bytes> {
     let length = usize::try_from(batch.try_get_u64().ok()?).ok()?;
     (length <= batch.len()).then(|| batch.split_to(length))
+}
+
+async fn measure(clock: &ServerClock, client: &Client, question: &Statement) -> Result<()> {
+    let asked = Timestamp::now();
+    clock.observe(asked, client.query_one(question, &[]).await?.try_get(0)?);
+    Ok(())
 }

@@ -10,6 +10,7 @@ use tokio_postgres::Row;
 
 use crate::database::{unavailable, within};
 use crate::rows::{EntryRow, blob, key, number, optional_text, record, text, time};
+use crate::traces::trace;
 
 /// A row may be a whole file.
 const ROW_PATIENCE: Duration = Duration::from_secs(60);
@@ -24,9 +25,15 @@ const BEGIN: &str = "
 
 type Read = fn(&Row) -> Result<Item>;
 
-const PARTS: [(&str, Read); 4] = [
+const PARTS: [(&str, Read); 6] = [
     ("SELECT * FROM conversations", conversation),
     ("SELECT channel, install, thread, entry FROM conversations JOIN entries entry ON conversation = id", entry),
+    ("SELECT t.*, install, thread FROM conversations JOIN traces t ON conversation = id", |row| {
+        Ok(Item::Trace(key(row)?, trace(row)?))
+    }),
+    ("SELECT channel, install, thread, person FROM conversations JOIN people ON conversation = id", |row| {
+        Ok(Item::Person(key(row)?, text(row, "person")?))
+    }),
     ("SELECT * FROM dedupe WHERE expires + 0 > (SELECT clock())", dedupe),
     ("SELECT * FROM records WHERE coalesce(expires > (SELECT clock()), true)", stored_record),
 ];
@@ -61,6 +68,7 @@ fn conversation(row: &Row) -> Result<Item> {
         due: if interrupted { Some(Timestamp(0)) } else { time(row, "due")? },
         interrupted,
         last_event: number(row, "last_event")?,
+        active: row.try_get::<_, Option<i64>>("active")?.map(i64::unsigned_abs),
     }))
 }
 

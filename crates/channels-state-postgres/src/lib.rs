@@ -26,13 +26,13 @@
 #![doc = concat!("```sql\n", include_str!("sql/tables.sql"), "```")]
 
 mod bus;
-mod clock;
 mod database;
 mod export;
 mod rows;
 mod schema;
 mod store;
 mod tls;
+mod traces;
 mod url;
 
 pub use store::PostgresState;

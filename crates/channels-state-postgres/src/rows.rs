@@ -49,7 +49,7 @@ pub fn millis(duration: Duration) -> i64 {
     bigint(duration.as_millis()).min(i64::MAX / 2)
 }
 
-fn bytes(text: &Option<String>) -> Option<&[u8]> {
+pub fn bytes(text: &Option<String>) -> Option<&[u8]> {
     text.as_deref().map(str::as_bytes)
 }
 
@@ -71,11 +71,14 @@ pub struct IncomingRow<'a> {
     lease_for: Option<i64>,
     person: Option<&'a [u8]>,
     payload: &'a [u8],
+    rank: Option<i64>,
+    message: Option<&'a [u8]>,
+    trace: Option<&'a [u8]>,
 }
 
 impl<'a> IncomingRow<'a> {
     pub fn new(event: &'a Incoming) -> Self {
-        let key = &event.key;
+        let (key, trace) = (&event.key, event.trace.as_ref());
         Self {
             id: conversation_id(key),
             channel: key.channel.as_bytes(),
@@ -92,6 +95,9 @@ impl<'a> IncomingRow<'a> {
             lease_for: event.lease_for.map(millis),
             person: bytes(&event.person),
             payload: &event.payload,
+            rank: trace.map(|trace| bigint(trace.rank)),
+            message: trace.and_then(|trace| bytes(&trace.message)),
+            trace: trace.map(|trace| &trace.payload[..]),
         }
     }
 }
@@ -110,10 +116,12 @@ pub struct ConversationRow<'a> {
     due: Option<i64>,
     unreleased: bool,
     state: Option<&'a [u8]>,
+    active: Option<i64>,
 }
 
 impl<'a> ConversationRow<'a> {
-    pub fn new(Conversation { key, state, followed, lock, due, interrupted, last_event }: &'a Conversation) -> Self {
+    pub fn new(conversation: &'a Conversation) -> Self {
+        let Conversation { key, state, followed, lock, due, interrupted, last_event, active } = conversation;
         Self {
             id: conversation_id(key),
             channel: key.channel.as_bytes(),
@@ -126,6 +134,7 @@ impl<'a> ConversationRow<'a> {
             due: if *interrupted { Some(0) } else { due.map(|due| bigint(due.0)) },
             unreleased: *interrupted,
             state: state.as_deref(),
+            active: active.map(bigint),
         }
     }
 }

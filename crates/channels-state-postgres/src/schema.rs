@@ -8,6 +8,7 @@ const MIGRATIONS: [&str; 1] = [concat!(
     "CREATE TABLE channels_format AS SELECT 0 AS version, gen_random_uuid()::text AS bus;",
     include_str!("sql/tables.sql"),
     include_str!("sql/leasing.sql"),
+    include_str!("sql/traces.sql"),
     include_str!("sql/writing.sql"),
     include_str!("sql/upkeep.sql"),
 )];

@@ -5,18 +5,18 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use channels_core::state::{
-    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Incoming, Item, Lease, Log, Record,
-    RecordKey, Span, StateError, StateResult,
+    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Forget, Holdings, Incoming, Item,
+    Lease, Log, Record, RecordKey, ServerClock, Span, StateError, StateResult, Trace, Traces,
 };
 use channels_core::{BoxStream, Bytes, ConfigError, Result, StateAdapter, Timestamp, async_trait};
 use tokio_postgres::Row;
 
 use crate::bus::Bus;
-use crate::clock::Clock;
 use crate::database::{Database, PATIENCE, Params, describe, unavailable, within};
 use crate::rows::{
     self, ConversationRow, DedupeRow, EntryRow, IncomingRow, RecordRow, bigint, code, conversation_id, millis,
 };
+use crate::traces::{PersonRow, RevisionRow, TraceRow, upto};
 use crate::url::Target;
 use crate::{export, schema};
 
@@ -41,7 +41,7 @@ macro_rules! records_where {
 pub struct PostgresState {
     database: Database,
     bus: Bus,
-    clock: Arc<Clock>,
+    clock: Arc<ServerClock>,
     /// These two tell the database the order in which this handle sent its commits.
     writer: i64,
     commits: AtomicI64,
@@ -76,7 +76,7 @@ impl PostgresState {
                 schema::migrate(&mut session, &target.schema).await
             })
             .await?;
-            let clock = Arc::<Clock>::default();
+            let clock = Arc::<ServerClock>::default();
             let bus = within(CONNECTING, Bus::start(target, clock.clone())).await?;
             let writer = uuid::Uuid::new_v4().as_u64_pair().0.cast_signed();
             Ok(Self { database, bus, clock, writer, commits: AtomicI64::new(0) })
@@ -151,7 +151,8 @@ impl StateAdapter for PostgresState {
     }
 
     async fn commit(&self, lease: &Lease, changes: Changes) -> StateResult<Committed> {
-        let Changes { state, followed, append, remove, records, forward, seen, release } = &changes;
+        let Changes { state, followed, append, remove, traces, people, forget, records, forward, seen, release } =
+            &changes;
         if append.iter().any(|(log, _)| *log == Log::Inbox) {
             return Err(StateError::Unavailable("only the store appends to the inbox".into()));
         }
@@ -174,6 +175,10 @@ impl StateAdapter for PostgresState {
             &bigint(*seen),
             &release.is_some(),
             &release.and_then(|release| release.due).map(|due| bigint(due.0)),
+            &traces.iter().map(RevisionRow::new).collect::<Vec<_>>(),
+            &people.iter().map(String::as_bytes).collect::<Vec<_>>(),
+            &forget.is_some(),
+            &if let Some(Forget::Person(person)) = forget { Some(person.as_bytes()) } else { None },
         ];
         let values = records.iter().filter_map(|(_, record)| Some(&record.as_ref()?.value));
         let blobs = append.iter().map(|(_, entry)| &entry.payload).chain(values).chain(state);
@@ -182,7 +187,8 @@ impl StateAdapter for PostgresState {
             let Some(released) = only(&rows)?.try_get("released")? else { return Ok(None) };
             Ok(Some(Committed { released, last_event: rows::number(only(&rows)?, "newest")? }))
         };
-        let sql = "SELECT * FROM apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
+        let sql =
+            "SELECT * FROM apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)";
         self.database.call(sql, params, sent, read).await?.ok_or(StateError::LeaseLost)
     }
 
@@ -234,6 +240,24 @@ impl StateAdapter for PostgresState {
         self.database.call(sql, &[&space.as_bytes(), &from.as_bytes(), &bigint(limit)], 0, records).await
     }
 
+    async fn traces(&self, which: Traces, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, Trace)>> {
+        self.database.traces(&which, before, limit).await
+    }
+
+    async fn active(&self, channel: &str, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, u64)>> {
+        self.database.active(channel, before, limit).await
+    }
+
+    async fn holdings(&self, person: &str) -> StateResult<Holdings> {
+        self.database.holdings(person).await
+    }
+
+    async fn prune_traces(&self, channel: &str, before: u64) -> StateResult<()> {
+        while self.database.call("SELECT prune_traces($1, $2)", &[&channel.as_bytes(), &upto(before)], 0, flag).await? {
+        }
+        Ok(())
+    }
+
     async fn prune(&self) -> StateResult<()> {
         // One fixed time, so that it ends however fast things expire.
         let now = bigint(self.now().0);
@@ -248,17 +272,20 @@ impl StateAdapter for PostgresState {
 
     async fn import(&self, items: Vec<Item>) -> StateResult<()> {
         let (mut conversations, mut entries, mut keys, mut records) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut traces, mut people) = (Vec::new(), Vec::new());
         for item in &items {
             match item {
                 Item::Conversation(conversation) => conversations.push(ConversationRow::new(conversation)),
                 Item::Entry(key, log, entry) => entries.push(EntryRow::new(conversation_id(key), *log, entry)),
+                Item::Trace(key, trace) => traces.push(TraceRow::new(key, trace)),
+                Item::Person(key, person) => people.push(PersonRow::new(key, person)),
                 Item::Dedupe(dedupe) => keys.push(DedupeRow::new(dedupe)),
                 Item::Record(key, record) => records.push(RecordRow::new(key, Some(record))),
             }
         }
-        let params: &Params<'_> = &[&conversations, &entries, &keys, &records];
+        let params: &Params<'_> = &[&conversations, &entries, &traces, &people, &keys, &records];
         let sent = items.iter().map(Item::size).sum();
-        self.database.call("SELECT import_batch($1, $2, $3, $4)", params, sent, |_| Ok(())).await
+        self.database.call("SELECT import_batch($1, $2, $3, $4, $5, $6)", params, sent, |_| Ok(())).await
     }
 
     fn publish(&self, topic: &str, message: Bytes) {

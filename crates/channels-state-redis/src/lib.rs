@@ -28,8 +28,13 @@
 //! | Key | Type | Holds |
 //! |---|---|---|
 //! | `meta` | hash | `format`, and the `counter` that leases are numbered from |
-//! | `conversation:ID` | hash | state, flags, lock, due time and lease |
+//! | `conversation:ID` | hash | state, flags, lock, due time, lease and activity |
 //! | `inbox:ID`, `memory:ID`, `outbox:ID`, `transcript:ID` | stream | entries, with their numbers as ids |
+//! | `traces` | sorted set | each trace, after its conversation and number |
+//! | `listed` | sorted set | traces by channel and rank: all, the flagged ones, and those of each message |
+//! | `active` | sorted set | conversations by channel and activity |
+//! | `people`, `memberships` | sorted set | people by conversation, and conversations by person |
+//! | `personal` | sorted set | records by person |
 //! | `due:CHANNEL` | sorted set | conversations by due time or the end of their lease; idle ones are not in it |
 //! | `locks` | hash | the conversation that holds each lock |
 //! | `waiting:LOCK` | sorted set | due conversations that wait for a lock |

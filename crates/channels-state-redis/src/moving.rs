@@ -41,6 +41,13 @@ pub fn export(server: Arc<Server>) -> Export {
                         yield Item::Entry(key.clone(), log, entry);
                     }
                 }
+                let (traces, people): (usize, usize) = (page.take()?, page.take()?);
+                for _ in 0..traces {
+                    yield Item::Trace(key.clone(), page.trace()?);
+                }
+                for _ in 0..people {
+                    yield Item::Person(key.clone(), page.take()?);
+                }
                 next = Some(format!("({}", conversation_id(&key)));
             }
         }
@@ -65,6 +72,7 @@ fn conversation(page: &mut Answer) -> StateResult<Conversation> {
         due: page.time()?,
         interrupted: page.flag()?,
         last_event: page.take()?,
+        active: page.take()?,
     })
 }
 
@@ -78,9 +86,11 @@ pub async fn import(server: &Server, items: &[Item]) -> StateResult<()> {
                     call.arg("conversation").arg(conversation_id(&new.key));
                     call.optional(new.state.as_deref()).arg(new.followed).optional(new.lock.as_ref());
                     call.time(if new.interrupted { Some(Timestamp(0)) } else { new.due });
-                    call.arg(new.interrupted).arg(new.last_event)
+                    call.arg(new.interrupted).arg(new.last_event).optional(new.active)
                 }
                 Item::Entry(key, log, entry) => call.arg("entry").arg(conversation_id(key)).entry(*log, entry)?,
+                Item::Trace(key, trace) => call.arg("trace").arg(conversation_id(key)).trace(trace),
+                Item::Person(key, person) => call.arg("person").arg(conversation_id(key)).arg(person),
                 Item::Dedupe(Dedupe { channel, install, key, expires }) => {
                     call.arg("dedupe").arg(scoped_id(channel, install, key)).arg(expires.0)
                 }

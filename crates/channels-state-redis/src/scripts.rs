@@ -23,16 +23,20 @@ macro_rules! scripts {
 
 scripts! {
     OPEN: " flags=allow-oom", "open";
-    ACCEPT: "", "logs" "conversations" "accept";
-    CLAIM: " flags=allow-oom", "logs" "conversations" "claim";
-    RENEW: " flags=allow-oom", "logs" "conversations" "renew";
-    COMMIT: "", "logs" "conversations" "records" "commit";
+    ACCEPT: "", "logs" "traces" "conversations" "accept";
+    CLAIM: " flags=allow-oom", "logs" "traces" "conversations" "claim";
+    RENEW: " flags=allow-oom", "logs" "traces" "conversations" "renew";
+    COMMIT: "", "logs" "traces" "conversations" "records" "commit";
     READ: " flags=no-writes", "logs" "read";
-    STATE: " flags=no-writes", "logs" "conversations" "state";
+    STATE: " flags=no-writes", "logs" "traces" "conversations" "state";
     PUT: "", "records" "put";
     LIST: " flags=no-writes", "records" "list";
-    PRUNE: " flags=allow-oom", "logs" "conversations" "records" "prune";
+    PRUNE: " flags=allow-oom", "logs" "traces" "conversations" "records" "prune";
+    FIND_TRACES: " flags=no-writes", "traces" "find_traces";
+    ACTIVE: " flags=no-writes", "traces" "active";
+    HOLDINGS: " flags=no-writes", "traces" "records" "holdings";
+    PRUNE_TRACES: " flags=allow-oom", "logs" "traces" "conversations" "prune_traces";
     EXPORT_DEDUPE: " flags=no-writes", "export_dedupe";
-    EXPORT_CONVERSATIONS: " flags=no-writes", "logs" "conversations" "export_conversations";
-    IMPORT: "", "logs" "conversations" "records" "import";
+    EXPORT_CONVERSATIONS: " flags=no-writes", "logs" "traces" "conversations" "export_conversations";
+    IMPORT: "", "logs" "traces" "conversations" "records" "import";
 }

@@ -1,11 +1,10 @@
 //! Sending a call and waiting for its answer. A call is sent again only when the server says that it did not run.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
 use channels_core::Timestamp;
-use channels_core::state::{StateError, StateResult};
+use channels_core::state::{ServerClock, StateError, StateResult};
 use parking_lot::Mutex;
 use redis::aio::MultiplexedConnection;
 use redis::{Cmd, ConnectionInfo, ErrorKind, RedisError, RedisResult, Value};
@@ -87,18 +86,17 @@ pub struct Server {
     pub nodes: Nodes,
     line: Line,
     large_calls: Semaphore,
-    /// How many milliseconds the server's clock is ahead of this machine's.
-    ahead: AtomicI64,
+    clock: ServerClock,
 }
 
 impl Server {
     pub fn new(address: ConnectionInfo, prefix: String) -> Self {
         let (nodes, large_calls) = (Nodes::new(address), Semaphore::new(LARGE_CALLS));
-        Self { prefix, nodes, line: Line::default(), large_calls, ahead: AtomicI64::new(0) }
+        Self { prefix, nodes, line: Line::default(), large_calls, clock: ServerClock::default() }
     }
 
     pub fn now(&self) -> Timestamp {
-        Timestamp(Timestamp::now().0.saturating_add_signed(self.ahead.load(Relaxed)))
+        self.clock.now()
     }
 
     pub fn call(&self, script: &'static Script) -> Call {
@@ -128,14 +126,10 @@ impl Server {
         }
     }
 
-    /// Every answer starts with the server's time, which lies between the question and now. Our offset is corrected
-    /// only if it contradicts that, so slow answers do not shake it.
+    /// Every answer starts with the server's time.
     fn answer(&self, asked: Timestamp, sent: RedisResult<Value>) -> StateResult<Answer> {
         let mut answer = Answer::new(sent.map_err(explain)?)?;
-        let theirs: i64 = answer.take()?;
-        let [most, least] = [asked, Timestamp::now()].map(|ours| theirs.saturating_sub_unsigned(ours.0));
-        self.ahead.fetch_min(most, Relaxed);
-        self.ahead.fetch_max(least, Relaxed);
+        self.clock.observe(asked, answer.take()?);
         Ok(answer)
     }
 

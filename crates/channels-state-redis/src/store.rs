@@ -5,15 +5,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use channels_core::state::{
-    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Incoming, Item, Lease, Log, Record,
-    RecordKey, Span, StateResult, Work,
+    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Forget, Holdings, Incoming, Item,
+    Lease, Log, Record, RecordKey, Span, StateResult, Trace, TraceFilter, Traces, Work,
 };
 use channels_core::{BoxStream, Bytes, ConfigError, StateAdapter, Timestamp, async_trait};
 
 use crate::bus::Bus;
-use crate::scripts::{ACCEPT, CLAIM, COMMIT, LIST, PRUNE, PUT, READ, RENEW, STATE};
+use crate::scripts::{
+    ACCEPT, ACTIVE, CLAIM, COMMIT, FIND_TRACES, HOLDINGS, LIST, PRUNE, PRUNE_TRACES, PUT, READ, RENEW, STATE,
+};
 use crate::server::Server;
-use crate::wire::{UNLIMITED, conversation_id, log_name, millis, record_id};
+use crate::wire::{Answer, UNLIMITED, conversation_id, log_name, millis, record_id};
 use crate::{RedisStateBuilder, moving};
 
 /// A store on a Redis server or cluster, which any number of instances can share.
@@ -122,6 +124,17 @@ impl StateAdapter for RedisState {
         for (log, number) in &changes.remove {
             call.arg(log_name(*log)).arg(number);
         }
+        call.arg(changes.traces.len());
+        for (number, revision) in &changes.traces {
+            call.arg(number).arg(revision.is_some());
+            if let Some(revision) = revision {
+                call.arg(revision.flagged).arg(&revision.payload[..]);
+            }
+        }
+        call.arg(changes.people.len()).arg(&changes.people).arg(changes.forget.is_some());
+        if let Some(forget) = &changes.forget {
+            call.optional(if let Forget::Person(person) = forget { Some(person) } else { None });
+        }
         call.arg(changes.records.len());
         for (key, record) in &changes.records {
             call.arg(record_id(&key.space, &key.name)).record(record.as_ref());
@@ -176,6 +189,35 @@ impl StateAdapter for RedisState {
         // UTF-8 has no such byte, so it sorts after every name.
         let to = [b"(", record_id(space, "").as_bytes(), b"\xff"].concat();
         Ok(self.records(&from, &to, limit).await?.into_iter().map(|(key, record)| (key.name, record)).collect())
+    }
+
+    async fn traces(&self, which: Traces, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, Trace)>> {
+        let (name, term) = match which {
+            Traces::Conversation(key) => (conversation_id(&key), None),
+            Traces::Channel(channel, TraceFilter::All) => (channel, Some(String::new())),
+            Traces::Channel(channel, TraceFilter::Flagged) => (channel, Some("!".to_owned())),
+            Traces::Channel(channel, TraceFilter::Message(id)) => (channel, Some(format!("#{id}"))),
+        };
+        let mut call = self.server.call(&FIND_TRACES);
+        call.arg(name).optional(term).arg(before).arg(limit.min(UNLIMITED));
+        self.server.read(&call).await?.rest(|rest| Ok((rest.key()?, rest.trace()?)))
+    }
+
+    async fn active(&self, channel: &str, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, u64)>> {
+        let answer =
+            self.server.read(self.server.call(&ACTIVE).arg(channel).arg(before).arg(limit.min(UNLIMITED))).await?;
+        answer.rest(|rest| Ok((rest.key()?, rest.take()?)))
+    }
+
+    async fn holdings(&self, person: &str) -> StateResult<Holdings> {
+        let mut answer = self.server.read(self.server.call(&HOLDINGS).arg(person)).await?;
+        let conversations = (0..answer.take::<usize>()?).map(|_| answer.key()).collect::<StateResult<_>>()?;
+        Ok(Holdings { conversations, records: answer.rest(Answer::record_key)? })
+    }
+
+    async fn prune_traces(&self, channel: &str, before: u64) -> StateResult<()> {
+        while self.server.write(self.server.call(&PRUNE_TRACES).arg(channel).arg(before)).await?.flag()? {}
+        Ok(())
     }
 
     async fn prune(&self) -> StateResult<()> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use channels_core::state::{
-    ConversationKey, Entry, Incoming, Lease, Log, Record, RecordKey, StateError, StateResult, Work,
+    ConversationKey, Entry, Incoming, Lease, Log, Record, RecordKey, StateError, StateResult, Trace, Work,
 };
 use channels_core::{Bytes, Timestamp};
 use redis::{Cmd, FromRedisValue, ToRedisArgs, Value};
@@ -83,7 +83,14 @@ impl Call {
         self.arg(conversation_id(&event.key)).optional(event.lock.as_ref());
         self.arg(&event.dedupe_key).arg(millis(event.dedupe_ttl));
         self.arg(event.only_if_followed).arg(event.follow).arg(event.max_pending);
-        self.optional(event.person.as_ref()).arg(&event.payload[..])
+        self.optional(event.person.as_ref()).arg(&event.payload[..]);
+        let Some(trace) = &event.trace else { return self.arg(false) };
+        self.arg(true).arg(trace.rank).optional(trace.message.as_ref()).arg(&trace.payload[..])
+    }
+
+    pub fn trace(&mut self, trace: &Trace) -> &mut Self {
+        self.arg(trace.number).arg(trace.rank).arg(trace.stored.0).optional(trace.message.as_ref());
+        self.optional(trace.person.as_ref()).arg(trace.flagged).arg(&trace.payload[..])
     }
 
     pub fn entry(&mut self, log: Log, entry: &Entry) -> StateResult<&mut Self> {
@@ -154,14 +161,32 @@ impl Answer {
         })
     }
 
-    pub fn records(mut self) -> StateResult<Vec<(RecordKey, Record)>> {
-        let mut records = Vec::new();
-        while self.has_more() {
-            let (id, value): (String, Bytes) = (self.take()?, self.take()?);
-            let (space, name) = part(&id)?;
-            let record = Record { value, expires: self.time()?, owner: self.take()?, person: self.take()? };
-            records.push((RecordKey::new(space, name), record));
-        }
-        Ok(records)
+    pub fn trace(&mut self) -> StateResult<Trace> {
+        Ok(Trace {
+            number: self.take()?,
+            rank: self.take()?,
+            stored: Timestamp(self.take()?),
+            message: self.take()?,
+            person: self.take()?,
+            flagged: self.flag()?,
+            payload: self.take()?,
+        })
+    }
+
+    /// Reads a [`record_id`].
+    pub fn record_key(&mut self) -> StateResult<RecordKey> {
+        part(&self.take::<String>()?).map(|(space, name)| RecordKey::new(space, name))
+    }
+
+    /// Reads items until nothing is left.
+    pub fn rest<T>(mut self, read: impl Fn(&mut Self) -> StateResult<T>) -> StateResult<Vec<T>> {
+        std::iter::from_fn(|| self.has_more().then(|| read(&mut self))).collect()
+    }
+
+    pub fn records(self) -> StateResult<Vec<(RecordKey, Record)>> {
+        self.rest(|rest| {
+            let (key, value): (_, Bytes) = (rest.record_key()?, rest.take()?);
+            Ok((key, Record { value, expires: rest.time()?, owner: rest.take()?, person: rest.take()? }))
+        })
     }
 }

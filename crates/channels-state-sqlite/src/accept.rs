@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use channels_core::Timestamp;
-use channels_core::state::{Accepted, Entry, Incoming, Log, Work};
+use channels_core::state::{Accepted, Entry, Incoming, Log, NewTrace, Trace, Work};
 use rusqlite::{OptionalExtension, Result};
 
 use crate::db::{Db, Sql, blob, columns, millis};
@@ -89,6 +89,10 @@ impl Db {
         let id = self.sql.count_event(event, &found, lock.as_deref(), due)?;
         let last_event = found.last_event.unsigned_abs() + 1;
         let entry = Entry { number: last_event, person: event.person.clone(), payload: event.payload.clone() };
+        if let Some(NewTrace { rank, message, payload }) = event.trace.clone() {
+            let (number, person) = (last_event, event.person.clone());
+            self.start_trace(id, &Trace { number, rank, stored: now, message, person, flagged: false, payload })?;
+        }
         self.sql.append(id, Log::Inbox, &entry)?;
         self.sql.remember(event, now)?;
 

@@ -29,6 +29,15 @@ impl Db {
                        WHERE id = ?";
             self.sql.run(sql, (changes.state.as_deref(), followed, handled, id))?;
         }
+        for (number, revision) in &changes.traces {
+            self.revise(id, *number, revision.as_ref())?;
+        }
+        for person in &changes.people {
+            self.sql.add_person(id, person)?;
+        }
+        if let Some(forget) = &changes.forget {
+            self.forget(id, forget)?;
+        }
         for (key, record) in &changes.records {
             self.sql.set(key, record.as_ref())?;
         }

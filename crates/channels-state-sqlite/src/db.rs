@@ -10,6 +10,10 @@ use crate::leases::Leases;
 pub struct Db {
     pub sql: Sql,
     pub leases: Leases,
+    /// About how many traces are not indexed yet.
+    pub unindexed: usize,
+    /// Whether the write-ahead log may hold something that was to be forgotten.
+    pub has_forgotten: bool,
 }
 
 /// A connection whose statements are prepared once.

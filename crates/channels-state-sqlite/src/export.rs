@@ -9,6 +9,7 @@ use tokio::sync::mpsc::{Sender, channel};
 
 use crate::db::{Sql, blob, millis, timestamp};
 use crate::records::INLINE_BYTES;
+use crate::traces::{MARK, select_trace, trace};
 use crate::{entries, open};
 
 /// Items cross from the reading thread about this many bytes at a time.
@@ -81,14 +82,22 @@ impl Sql {
     }
 
     fn export_conversations(&self, pages: &mut Pages) -> Result<()> {
-        let sql = "SELECT id, channel, install, thread, lock, followed, last_event, due, state FROM conversations";
+        // Traces that are not indexed yet count towards the activity and the people all the same.
+        let mark: i64 = self.one(MARK, [], |row| row.get(0))?;
+        let sql = "SELECT id, channel, install, thread, lock, followed, last_event, due, state, active,
+                   (SELECT max(rank) FROM entries WHERE conversation = c.id AND log = 4 AND +id > ?) FROM conversations c";
         let mut conversations = self.0.prepare(sql)?;
-        let sql = "SELECT number, person, payload, log FROM entries WHERE conversation = ? ORDER BY log, number";
+        let sql =
+            "SELECT number, person, payload, log FROM entries WHERE conversation = ? AND log < 4 ORDER BY log, number";
         let mut logs = self.0.prepare(sql)?;
-        let mut rows = conversations.query([])?;
+        let mut traces = self.0.prepare(select_trace!(" FROM entries e WHERE conversation = ? AND log = 4"))?;
+        let sql = "SELECT person FROM people WHERE conversation = ?1 UNION
+                   SELECT person FROM entries WHERE conversation = ?1 AND log = 4 AND +id > ?2 AND person IS NOT NULL";
+        let mut people = self.0.prepare(sql)?;
+        let mut rows = conversations.query([mark])?;
         while let Some(row) = rows.next()? {
             let key = ConversationKey { channel: row.get(1)?, install: InstallId(row.get(2)?), thread: row.get(3)? };
-            let due: Option<i64> = row.get(7)?;
+            let (id, due): (i64, Option<i64>) = (row.get(0)?, row.get(7)?);
             pages.push(Item::Conversation(Conversation {
                 key: key.clone(),
                 state: blob(row, 8)?,
@@ -97,11 +106,18 @@ impl Sql {
                 due: due.map(timestamp),
                 interrupted: due.is_some_and(i64::is_negative),
                 last_event: row.get::<_, i64>(6)?.unsigned_abs(),
+                active: row.get::<_, Option<i64>>(9)?.max(row.get(10)?).map(i64::unsigned_abs),
             }))?;
-            let mut rows = logs.query([row.get::<_, i64>(0)?])?;
+            let mut rows = logs.query([id])?;
             while let Some(row) = rows.next()? {
                 let log = entries::log(row.get(3)?).ok_or("an entry belongs to no known log")?;
                 pages.push(Item::Entry(key.clone(), log, entries::entry(row)?))?;
+            }
+            for trace in traces.query_map([id], trace)? {
+                pages.push(Item::Trace(key.clone(), trace?))?;
+            }
+            for person in people.query_map([id, mark], |row| row.get(0))? {
+                pages.push(Item::Person(key.clone(), person?))?;
             }
         }
         Ok(())

@@ -11,7 +11,9 @@
 //! - **A write that returns is on disk.** One thread commits whatever has queued since its last commit, with a
 //!   write-ahead log and `synchronous=FULL`. If one operation of a group fails, the others are run again without it.
 //! - **Nothing is written** for a duplicate, an event that is not followed or does not fit, a read, a renewal, a
-//!   `put` whose expectation fails, or a claim that finds nothing.
+//!   `put` whose expectation fails, or a claim that finds nothing. A search first indexes the latest traces.
+//! - **What is deleted is overwritten** with zeros, and leaves the write-ahead log at the next pruning if it was to be
+//!   forgotten.
 //! - **A full disk** gives [`StateError::Unavailable`](channels_core::state::StateError). Reads go on, and writes
 //!   resume when there is room.
 //! - **One server at a time.** It holds an operating-system lock on the sibling `<file>.lock`, so a second one is
@@ -40,6 +42,7 @@ mod open;
 mod prune;
 mod records;
 mod store;
+mod traces;
 mod writer;
 
 pub use store::{SqliteOptions, SqliteState};

@@ -26,6 +26,7 @@ const SETTINGS: &str = "
     PRAGMA journal_size_limit = 8388608;
     PRAGMA cache_size = -1024;
     PRAGMA temp_store = MEMORY;
+    PRAGMA secure_delete = ON;
     PRAGMA foreign_keys = OFF;
 ";
 
@@ -73,7 +74,7 @@ pub fn open(path: &Path, options: &SqliteOptions) -> Result<(Db, FileLock)> {
 
     // Otherwise a statement may be planned again whenever its parameters change.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(96);
     connection.execute_batch(SETTINGS)?;
     let transaction = connection.transaction()?;
     if is_new {
@@ -87,7 +88,7 @@ pub fn open(path: &Path, options: &SqliteOptions) -> Result<(Db, FileLock)> {
         let pages = u32::try_from(max_bytes / u64::from(page_size)).unwrap_or(u32::MAX);
         connection.pragma_update(None, "max_page_count", pages.max(1))?;
     }
-    Ok((Db { sql: Sql(connection), leases: Leases::new(generation) }, lock))
+    Ok((Db { sql: Sql(connection), leases: Leases::new(generation), unindexed: 0, has_forgotten: false }, lock))
 }
 
 /// A read-only connection whose transaction has begun. It takes no lock of ours, and makes no store.

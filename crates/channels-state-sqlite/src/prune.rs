@@ -5,7 +5,7 @@ use std::time::Duration;
 use channels_core::Timestamp;
 use rusqlite::Result;
 
-use crate::db::{Sql, millis};
+use crate::db::{Db, Sql, millis};
 
 const IDLE: Duration = Duration::from_secs(3600);
 
@@ -29,6 +29,7 @@ impl Sql {
         let vacant = self.many(sql, [millis(now - IDLE)], BATCH_ROWS, |row| row.get::<_, i64>(0))?;
         for id in &vacant {
             self.run("DELETE FROM conversations WHERE id = ?", [id])?;
+            self.run("DELETE FROM people WHERE conversation = ?", [id])?;
         }
 
         let sql = "SELECT id, length(value) FROM records WHERE expires <= ?";
@@ -42,5 +43,20 @@ impl Sql {
             }
         }
         Ok(!(keys.is_empty() && vacant.is_empty() && records.is_empty()))
+    }
+}
+
+impl Db {
+    /// Empties the write-ahead log if it may hold something forgotten. An export that is under way prevents that, and
+    /// is not waited for.
+    pub fn scrub_log(&mut self) -> Result<()> {
+        if self.has_forgotten {
+            let patience: u32 = self.sql.0.pragma_query_value(None, "busy_timeout", |row| row.get(0))?;
+            self.sql.0.busy_timeout(Duration::ZERO)?;
+            let is_busy = self.sql.one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+            self.sql.0.busy_timeout(Duration::from_millis(patience.into()))?;
+            self.has_forgotten = is_busy?;
+        }
+        Ok(())
     }
 }

@@ -25,23 +25,51 @@ CREATE TABLE conversations (
     due          INTEGER,
     -- Set only while it holds nothing.
     vacant_since INTEGER,
+    -- The highest rank that one of its indexed traces has had.
+    active       INTEGER,
     state        BLOB
 ) STRICT;
 CREATE UNIQUE INDEX conversations_by_key ON conversations (channel, install, thread);
 CREATE INDEX conversations_due ON conversations (channel, due) WHERE due IS NOT NULL;
 CREATE INDEX conversations_vacant ON conversations (vacant_since) WHERE vacant_since IS NOT NULL;
+CREATE INDEX conversations_active ON conversations (channel, active) WHERE active IS NOT NULL;
 
--- Every log shares one table, so that a commit writes its last page and one page of the index.
+-- The logs and the traces share one table, so that a commit writes its last page and one page of the index.
 CREATE TABLE entries (
     id           INTEGER PRIMARY KEY,
     conversation INTEGER NOT NULL,
-    -- 0 memory, 1 transcript, 2 inbox, 3 outbox.
+    -- 0 memory, 1 transcript, 2 inbox, 3 outbox, 4 traces.
     log          INTEGER NOT NULL,
     number       INTEGER NOT NULL,
     person       TEXT,
+    -- These four are for traces.
+    rank         INTEGER,
+    stored       INTEGER,
+    flagged      INTEGER,
+    message      TEXT,
     payload      BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX entries_by_number ON entries (conversation, log, number);
+
+-- Traces reach `listed`, `people` and `active` in batches, and before any of these is read. Those that have not yet
+-- come after this row, which moves to the end with each batch.
+INSERT INTO entries (conversation, log, number, payload) VALUES (0, 0, 0, x'');
+
+CREATE TABLE listed (
+    channel TEXT NOT NULL,
+    -- '' for every trace, '!' for a flagged one, and '#' with the id of its message.
+    term    TEXT NOT NULL,
+    rank    INTEGER NOT NULL,
+    entry   INTEGER NOT NULL,
+    PRIMARY KEY (channel, term, rank, entry)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE people (
+    conversation INTEGER NOT NULL,
+    person       TEXT NOT NULL,
+    PRIMARY KEY (conversation, person)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX people_by_person ON people (person);
 
 CREATE TABLE dedupe (
     channel TEXT NOT NULL,
@@ -63,3 +91,4 @@ CREATE TABLE records (
 ) STRICT;
 CREATE UNIQUE INDEX records_by_key ON records (space, name);
 CREATE INDEX records_expiry ON records (expires) WHERE expires IS NOT NULL;
+CREATE INDEX records_by_person ON records (person) WHERE person IS NOT NULL;

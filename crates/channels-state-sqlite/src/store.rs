@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use channels_core::state::{
-    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Incoming, Item, Lease, LocalBus,
-    Log, Record, RecordKey, Span, StateError, StateResult,
+    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Holdings, Incoming, Item, Lease,
+    LocalBus, Log, Record, RecordKey, Span, StateError, StateResult, Trace, Traces,
 };
 use channels_core::{BoxStream, Bytes, ConfigError, StateAdapter, async_trait};
 
@@ -66,6 +66,11 @@ impl SqliteState {
     pub fn options() -> SqliteOptions {
         SqliteOptions::default()
     }
+
+    /// On a full disk a search goes on without the latest traces.
+    async fn index(&self) {
+        let _ = self.writer.write(|db, _| db.index()).await;
+    }
 }
 
 #[async_trait]
@@ -122,11 +127,35 @@ impl StateAdapter for SqliteState {
         self.writer.read(move |db, now| db.sql.list(&space, after.as_deref(), limit, now)).await
     }
 
+    async fn traces(&self, which: Traces, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, Trace)>> {
+        if let Traces::Channel(..) = which {
+            self.index().await;
+        }
+        self.writer.read(move |db, _| db.sql.traces(&which, before, limit)).await
+    }
+
+    async fn active(&self, channel: &str, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, u64)>> {
+        let channel = channel.to_owned();
+        self.index().await;
+        self.writer.read(move |db, _| db.sql.active(&channel, before, limit)).await
+    }
+
+    async fn holdings(&self, person: &str) -> StateResult<Holdings> {
+        let person = person.to_owned();
+        self.writer.write(move |db, now| db.index().and_then(|()| db.sql.holdings(&person, now))).await
+    }
+
+    async fn prune_traces(&self, channel: &str, before: u64) -> StateResult<()> {
+        let batch = |channel: String| self.writer.write(move |db, now| db.prune_traces(&channel, before, now));
+        while batch(channel.to_owned()).await? {}
+        Ok(())
+    }
+
     async fn prune(&self) -> StateResult<()> {
         // One fixed time, so that it ends however fast things expire.
         let now = self.now();
         while self.writer.write(move |db, _| db.sql.prune(now)).await? {}
-        Ok(())
+        self.writer.read(|db, _| db.scrub_log()).await
     }
 
     async fn export(&self) -> StateResult<Export> {
@@ -134,7 +163,7 @@ impl StateAdapter for SqliteState {
     }
 
     async fn import(&self, items: Vec<Item>) -> StateResult<()> {
-        self.writer.write(move |db, now| items.iter().try_for_each(|item| db.sql.import(item, now))).await
+        self.writer.write(move |db, now| db.sql.import(&items, now)).await
     }
 
     fn publish(&self, topic: &str, message: Bytes) {

@@ -1,7 +1,7 @@
 //! The lines of an export. Every later release must read what this one writes.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use channels_agent::state::{Conversation, ConversationKey, Dedupe, Entry, Item, Log, Record, RecordKey};
+use channels_agent::state::{Conversation, ConversationKey, Dedupe, Entry, Item, Log, Record, RecordKey, Trace};
 use channels_agent::{Bytes, InstallId, Timestamp};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -27,6 +27,8 @@ pub enum Line {
         due: Option<u64>,
         interrupted: bool,
         last_event: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        active: Option<u64>,
         state: Option<Base64>,
     },
     Entry {
@@ -37,6 +39,22 @@ pub enum Line {
         number: u64,
         person: Option<String>,
         payload: Base64,
+    },
+    Trace {
+        #[serde(with = "Key")]
+        key: ConversationKey,
+        number: u64,
+        rank: u64,
+        stored: u64,
+        message: Option<String>,
+        person: Option<String>,
+        flagged: bool,
+        payload: Base64,
+    },
+    Person {
+        #[serde(with = "Key")]
+        key: ConversationKey,
+        person: String,
     },
     Dedupe {
         channel: String,
@@ -92,13 +110,17 @@ impl<'de> Deserialize<'de> for Base64 {
 impl From<Item> for Line {
     fn from(item: Item) -> Self {
         match item {
-            Item::Conversation(Conversation { key, state, followed, lock, due, interrupted, last_event }) => {
+            Item::Conversation(Conversation { key, state, followed, lock, due, interrupted, last_event, active }) => {
                 let (due, state) = (due.map(|due| due.0), state.map(Base64));
-                Self::Conversation { key, followed, lock, due, interrupted, last_event, state }
+                Self::Conversation { key, followed, lock, due, interrupted, last_event, active, state }
             }
             Item::Entry(key, log, Entry { number, person, payload }) => {
                 Self::Entry { key, log, number, person, payload: Base64(payload) }
             }
+            Item::Trace(key, Trace { number, rank, stored, message, person, flagged, payload }) => {
+                Self::Trace { key, number, rank, stored: stored.0, message, person, flagged, payload: Base64(payload) }
+            }
+            Item::Person(key, person) => Self::Person { key, person },
             Item::Dedupe(Dedupe { channel, install, key, expires }) => {
                 Self::Dedupe { channel, install, key, expires: expires.0 }
             }
@@ -115,14 +137,39 @@ impl TryFrom<Line> for Item {
     fn try_from(line: Line) -> Result<Self, Self::Error> {
         const MOST: u64 = i64::MAX as u64;
         Ok(match line {
-            Line::Conversation { key, followed, lock, due, interrupted, last_event: last_event @ ..MOST, state } => {
+            Line::Conversation {
+                key,
+                followed,
+                lock,
+                due,
+                interrupted,
+                last_event: last_event @ ..MOST,
+                active: active @ (None | Some(1..=MOST)),
+                state,
+            } => {
                 let (due, state) = (due.map(Timestamp), state.map(|state| state.0));
-                Self::Conversation(Conversation { key, state, followed, lock, due, interrupted, last_event })
+                Self::Conversation(Conversation { key, state, followed, lock, due, interrupted, last_event, active })
             }
             Line::Entry { key, log, number: number @ 1..=MOST, person, payload } => {
                 Self::Entry(key, log, Entry { number, person, payload: payload.0 })
             }
-            Line::Conversation { .. } | Line::Entry { .. } => return Err("a number is out of range"),
+            Line::Trace {
+                key,
+                number: number @ 1..=MOST,
+                rank: rank @ 1..=MOST,
+                stored,
+                message,
+                person,
+                flagged,
+                payload,
+            } => Self::Trace(
+                key,
+                Trace { number, rank, stored: Timestamp(stored), message, person, flagged, payload: payload.0 },
+            ),
+            Line::Person { key, person } => Self::Person(key, person),
+            Line::Conversation { .. } | Line::Entry { .. } | Line::Trace { .. } => {
+                return Err("a number is out of range");
+            }
             Line::Dedupe { channel, install, key, expires } => {
                 Self::Dedupe(Dedupe { channel, install, key, expires: Timestamp(expires) })
             }

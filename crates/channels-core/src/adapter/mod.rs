@@ -28,7 +28,7 @@ pub use send::{Content, Post, Role, SendKey, Text};
 
 use crate::settings::ChannelSettings;
 use crate::setup::{Registrar, Setup};
-use crate::{Event, MessageId, ThreadRef};
+use crate::{Event, InstallId, MessageId, ThreadRef, UserId};
 
 /// One platform.
 #[async_trait]
@@ -60,6 +60,11 @@ pub trait Adapter: Any + Send + Sync {
 
     /// Supplies common settings that the adapter's own variables imply. The user's settings override them.
     fn adjust_defaults(&self, _settings: &mut ChannelSettings) {}
+
+    /// Whose data the value under a key of [`AdapterHost::set`] is, so that it is exported and erased with theirs.
+    fn person_of(&self, _key: &str) -> Option<(InstallId, UserId)> {
+        None
+    }
 
     /// Its socket or poller.
     fn listener(&self) -> Option<&dyn Listener> {

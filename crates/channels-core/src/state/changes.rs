@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{ConversationKey, Record, RecordKey, Work};
+use super::{ConversationKey, Forget, NewTrace, Record, RecordKey, Revision, Work};
 use crate::Timestamp;
 
 /// A conversation's logs. The store numbers the inbox; the leaseholder numbers the others.
@@ -23,7 +23,7 @@ pub enum Log {
 pub struct Entry {
     /// Its place in the log, from 1 to `i64::MAX`.
     pub number: u64,
-    /// Whose data it is, so that it can be found by person.
+    /// Whose data it is.
     pub person: Option<String>,
     /// Its content.
     pub payload: Bytes,
@@ -72,6 +72,8 @@ pub struct Incoming {
     pub person: Option<String>,
     /// The event.
     pub payload: Bytes,
+    /// Its trace, which also makes `person` one of the conversation's people.
+    pub trace: Option<NewTrace>,
 }
 
 /// What became of an [`Incoming`]. The checks are made in this order.
@@ -101,6 +103,12 @@ pub struct Changes {
     pub append: Vec<(Log, Entry)>,
     /// Entries to remove. Those that are not there are passed over.
     pub remove: Vec<(Log, u64)>,
+    /// Traces to revise or remove, by number. Those that are not there are passed over.
+    pub traces: Vec<(u64, Option<Revision>)>,
+    /// People whose data it holds although they have sent it no event.
+    pub people: Vec<String>,
+    /// What it is to forget.
+    pub forget: Option<Forget>,
     /// Records to write or delete.
     pub records: Vec<(RecordKey, Option<Record>)>,
     /// Events for other conversations, taken as by `accept` but never leased.

@@ -1,15 +1,19 @@
 use bytes::Bytes;
 
-use super::{ConversationKey, Entry, Log, Record, RecordKey};
+use super::{ConversationKey, Entry, Log, Record, RecordKey, Trace};
 use crate::{InstallId, Timestamp};
 
 /// One piece of a store's content, on its way to a backup or to another store.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
-    /// A conversation. It comes before its entries.
+    /// A conversation. It comes before its entries, traces and people.
     Conversation(Conversation),
     /// An entry of one of a conversation's logs, the inbox included.
     Entry(ConversationKey, Log, Entry),
+    /// One of a conversation's traces.
+    Trace(ConversationKey, Trace),
+    /// One of a conversation's people.
+    Person(ConversationKey, String),
     /// A dedupe key.
     Dedupe(Dedupe),
     /// A record.
@@ -34,6 +38,8 @@ pub struct Conversation {
     pub interrupted: bool,
     /// The number of the newest event that the inbox has ever held.
     pub last_event: u64,
+    /// Its activity: the highest rank that one of its traces has had.
+    pub active: Option<u64>,
 }
 
 /// The memory that an event has been taken.
@@ -55,6 +61,8 @@ impl Item {
         256 + match self {
             Self::Conversation(conversation) => conversation.state.as_ref().map_or(0, Bytes::len),
             Self::Entry(_, _, entry) => entry.payload.len(),
+            Self::Trace(_, trace) => trace.payload.len(),
+            Self::Person(_, person) => person.len(),
             Self::Dedupe(dedupe) => dedupe.key.len(),
             Self::Record(_, record) => record.value.len(),
         }

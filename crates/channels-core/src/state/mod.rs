@@ -3,16 +3,21 @@
 //! A store is storage only: it never reads a payload and holds no policy. It keeps
 //!
 //! - **conversations**, each with a state blob, a `followed` flag, a due time, a lease and four numbered [`Log`]s;
+//! - **traces**, one for each event of a conversation. The highest rank that one of them has had is the
+//!   conversation's **activity**, and those whose events they were are its **people**. Both outlast the traces;
 //! - **dedupe keys**, per channel and install, which expire;
 //! - **records**, a key-value corner for approvals, parked work, files, cursors and tokens.
 //!
 //! A conversation in use changes only in [`StateAdapter::accept`] and [`StateAdapter::commit`]. Every method that
-//! writes, but for `import` and `prune`, is atomic and returns only when the write is durable. Lease times need not be durable.
+//! writes, but for `import` and pruning, is atomic and returns only when the write is durable. Lease times need not be
+//! durable.
 
 mod bus;
 mod changes;
+mod clock;
 mod item;
 mod record;
+mod trace;
 
 use std::time::Duration;
 
@@ -22,8 +27,10 @@ use futures_util::stream::BoxStream;
 
 pub use bus::LocalBus;
 pub use changes::{Accepted, Changes, Committed, Entry, Incoming, Log, Release, Span};
+pub use clock::ServerClock;
 pub use item::{Conversation, Dedupe, Item};
 pub use record::{Expect, Record, RecordKey};
+pub use trace::{Forget, Holdings, NewTrace, Revision, Trace, TraceFilter, Traces};
 
 use crate::{InstallId, Timestamp};
 
@@ -115,7 +122,7 @@ pub trait StateAdapter: Send + Sync + 'static {
 
     /// Takes events in order and gives one answer for each. A stored event gets the next number in its
     /// conversation's inbox (from 1), makes the conversation due now unless it was due earlier, and writes its dedupe
-    /// key; any other answer writes nothing. A conversation is created by its first event.
+    /// key and its trace; any other answer writes nothing. A conversation is created by its first event.
     ///
     /// Each event sees the effects of those before it, so a [`Work`] leaves out later events of the same batch. Once
     /// a conversation has been pruned, its numbers start from 1 again.
@@ -146,17 +153,31 @@ pub trait StateAdapter: Send + Sync + 'static {
     /// Up to `limit` live records of a space, in the byte order of their names, starting after `after`.
     async fn list(&self, space: &str, after: Option<&str>, limit: usize) -> StateResult<Vec<(String, Record)>>;
 
+    /// Up to `limit` traces whose rank or number is below `before`, the highest first. It costs the same however many
+    /// the store holds.
+    async fn traces(&self, which: Traces, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, Trace)>>;
+
+    /// Up to `limit` conversations of a channel whose activity is below `before`, each with it, the highest first. It
+    /// costs the same however many the store holds.
+    async fn active(&self, channel: &str, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, u64)>>;
+
+    /// Where a person's data is. It costs the same however much others have.
+    async fn holdings(&self, person: &str) -> StateResult<Holdings>;
+
+    /// Removes a channel's traces whose rank is below `before`. It must not hold up other calls for long.
+    async fn prune_traces(&self, channel: &str, before: u64) -> StateResult<()>;
+
     /// Removes what has expired: dedupe keys, records, and conversations that have been idle for an hour and hold
-    /// nothing (no state, entry, due time, lease or `followed` flag). It must not hold up other calls for long.
+    /// nothing (no state, entry, trace, due time, lease or `followed` flag). It must not hold up other calls for long.
     async fn prune(&self) -> StateResult<()>;
 
     /// Streams everything that has not expired, in bounded memory, while other calls go on. It is one snapshot if the
     /// store can give one; at the least, each conversation is whole and as of one moment. A conversation comes before
-    /// its entries, and one that is leased comes out as due and interrupted.
+    /// its entries, traces and people, and one that is leased comes out as due and interrupted.
     async fn export(&self) -> StateResult<Export>;
 
     /// Writes the next items of an export, in their order, into a store that began empty and that no server uses yet.
-    /// An entry whose conversation has not come is an error. A batch that fails may be partly written, and repeating
+    /// An item whose conversation has not come is an error. A batch that fails may be partly written, and repeating
     /// a batch does no harm.
     async fn import(&self, items: Vec<Item>) -> StateResult<()>;
 

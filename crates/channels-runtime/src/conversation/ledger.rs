@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use channels_core::adapter::transcript::Item;
 use channels_core::state::{Changes, ConversationKey, Entry, Log, Record, RecordKey, Work};
-use channels_core::{Address, Bytes, Parked, ParkedKind, Timestamp, UserId};
+use channels_core::{Address, Bytes, Parked, ParkedKind, StateAdapter, Timestamp, UserId};
 use tokio_util::sync::CancellationToken;
 
+use crate::observe::Meter;
 use crate::route::Standing;
 use crate::stored::{
     self, Inbound, Outgoing, ParkedWork, Remembered, Saved, StoredLine, Unreadable, decode, encode, space,
@@ -31,6 +32,8 @@ pub struct Ledger {
     pub outbox: VecDeque<(u64, Arc<Outgoing>)>,
     /// The memory window, once it is loaded. Its last entry has the number `saved.last_memory`.
     pub window: Option<Vec<Remembered>>,
+    /// Whose turn it is.
+    pub speaker: Option<UserId>,
 
     pub phase: Phase,
     pub held_until: Timestamp,
@@ -63,11 +66,18 @@ pub struct Ledger {
     /// The records of the commit that is under way.
     pub(super) committing: Vec<(RecordKey, Option<Record>)>,
     followed: bool,
-    last_state: Option<Bytes>,
+    pub(super) last_state: Option<Bytes>,
+    pub(super) meter: Arc<Meter>,
+    clock: Arc<dyn StateAdapter>,
 }
 
 impl Ledger {
-    pub(super) fn open(work: Work, held_until: Timestamp) -> Result<Self, Unreadable> {
+    pub(super) fn open(
+        work: Work,
+        held_until: Timestamp,
+        clock: Arc<dyn StateAdapter>,
+        meter: Arc<Meter>,
+    ) -> Result<Self, Unreadable> {
         let saved: Saved = work.state.as_deref().map(decode).transpose()?.unwrap_or_default();
         let outbox = work.outbox.iter().map(|entry| Ok((entry.number, Arc::new(decode(&entry.payload)?))));
         let mut ledger = Self {
@@ -75,6 +85,7 @@ impl Ledger {
             inbox: VecDeque::new(),
             outbox: outbox.collect::<Result<_, Unreadable>>()?,
             window: None,
+            speaker: None,
             phase: Phase::Working,
             held_until,
             interrupted: work.interrupted,
@@ -95,6 +106,8 @@ impl Ledger {
             followed: work.followed,
             last_state: work.state,
             saved,
+            meter,
+            clock,
         };
         ledger.extend_inbox(&work.inbox, work.last_event)?;
         Ok(ledger)
@@ -119,7 +132,7 @@ impl Ledger {
         let mut changes = std::mem::take(&mut self.staged);
         self.committing.clone_from(&changes.records);
         // A conversation that nothing happened in stays empty, so that it can be pruned.
-        if self.last_state.is_some() || self.saved != Saved::default() {
+        if self.last_state.is_some() || !self.saved.is_blank() {
             let state = Some(encode(&self.saved));
             if state != self.last_state {
                 self.last_state.clone_from(&state);
@@ -140,7 +153,23 @@ impl Ledger {
         person(&self.key, user)
     }
 
-    pub(super) fn append(&mut self, log: Log, number: u64, person: Option<String>, payload: Bytes) {
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// Whose data it is that is written now.
+    pub fn subject(&self) -> Option<UserId> {
+        let sender = self.saved.run.as_ref().map(|run| &run.sender.id);
+        self.saved.direct_user().or(sender).or(self.speaker.as_ref()).filter(|id| !id.is_empty()).cloned()
+    }
+
+    /// The same for an entry, which needs none in a direct conversation: that is one person's as a whole.
+    pub(super) fn subject_if_shared(&self) -> Option<UserId> {
+        if self.saved.is_direct() { None } else { self.subject() }
+    }
+
+    pub(super) fn append(&mut self, log: Log, number: u64, whose: Option<&UserId>, payload: Bytes) {
+        let person = whose.map(|user| self.person(user));
         self.staged.append.push((log, Entry { number, person, payload }));
     }
 
@@ -152,9 +181,10 @@ impl Ledger {
         self.want_commit();
     }
 
-    pub fn queue(&mut self, outgoing: Outgoing) {
+    pub fn queue(&mut self, mut outgoing: Outgoing) {
+        outgoing.owner = outgoing.owner.or_else(|| self.subject());
         self.saved.last_send += 1;
-        self.append(Log::Outbox, self.saved.last_send, None, encode(&outgoing));
+        self.append(Log::Outbox, self.saved.last_send, outgoing.owner.as_ref(), encode(&outgoing));
         self.outbox.push_back((self.saved.last_send, Arc::new(outgoing)));
         if self.outbox.len() == 1 {
             self.begin_sending();
@@ -171,14 +201,26 @@ impl Ledger {
         let (number, outgoing) = self.outbox.pop_front()?;
         self.begin_sending();
         self.staged.remove.push((Log::Outbox, number));
+        self.note_settled(&outgoing);
         self.want_commit();
         Some(outgoing)
+    }
+
+    /// Removes an entry of the outbox that is not to be sent. No send may be under way.
+    pub(super) fn unqueue(&mut self, number: u64) {
+        let Some(at) = self.outbox.iter().position(|(own, _)| *own == number) else { return };
+        self.outbox.remove(at).into_iter().for_each(|(_, outgoing)| self.close_if_delivered(outgoing.turn));
+        if at == 0 {
+            self.begin_sending();
+        }
+        self.staged.remove.push((Log::Outbox, number));
     }
 
     /// Adds a line to the transcript.
     pub fn line(&mut self, turn: &str, item: Item) {
         self.saved.last_line += 1;
-        self.append(Log::Transcript, self.saved.last_line, None, encode(&StoredLine { turn: turn.to_owned(), item }));
+        let (whose, line) = (self.subject_if_shared(), StoredLine { turn: turn.to_owned(), item });
+        self.append(Log::Transcript, self.saved.last_line, whose.as_ref(), encode(&line));
         self.want_commit();
     }
 
@@ -202,7 +244,8 @@ impl Ledger {
         // Ids sort by time.
         let id = format!("{:012x}{}", at.0, stored::unique());
         tracing::error!(channel = %self.key.channel, thread = %self.key.thread, id, "parked ({kind:?}): {reason}");
-        let person = retry.first().map(|event| event.author.id.clone()).filter(|id| !id.is_empty());
+        let person = self.saved.direct_user().or(retry.first().and_then(Inbound::user)).cloned();
+        self.meter.parked.increment(1);
         let parked = Parked { id: id.clone(), address, kind, reason: reason.to_owned(), at };
         self.put(RecordKey::new(space::PARKED, id), encode(&ParkedWork { parked, retry }), None, person.as_ref());
     }
@@ -215,5 +258,9 @@ pub fn owner(key: &ConversationKey) -> String {
 
 /// Names a person across the store.
 pub fn person(key: &ConversationKey, user: &UserId) -> String {
-    format!("{}/{}/{user}", key.channel, key.install)
+    person_in(&key.channel, &key.install, user)
+}
+
+pub fn person_in(channel: &str, install: &str, user: &str) -> String {
+    format!("{channel}/{install}/{user}")
 }

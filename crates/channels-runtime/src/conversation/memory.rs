@@ -1,7 +1,7 @@
 //! The memory window: loading it, adding to it and moving it forward.
 
-use channels_core::ThreadId;
 use channels_core::state::{ConversationKey, Log, RecordKey, Span};
+use channels_core::{ThreadId, Timestamp};
 
 use super::{Conversation, Ledger};
 use crate::stored::{Place, Remembered, Said, Saved, conversation_key, decode, encode, scoped, space};
@@ -29,7 +29,12 @@ impl Conversation {
                 Remembered::remark("[An earlier message could not be read.]")
             })
         };
-        entries.iter().map(|entry| read(&entry.payload)).collect()
+        let mut entries = entries.iter().peekable();
+        let at = |number| match entries.next_if(|entry| entry.number == number) {
+            Some(entry) => read(&entry.payload),
+            None => Remembered::new(Said::Erased, ""),
+        };
+        (after + 1..=last).map(at).collect()
     }
 
     /// Starts a conversation that has no memory yet with the window of the one that it continues.
@@ -49,7 +54,7 @@ impl Conversation {
         self.update(|ledger| {
             // An urgent event may have done the same meanwhile.
             if is_new(ledger) {
-                window.into_iter().for_each(|entry| ledger.remember(entry));
+                window.into_iter().filter(|entry| entry.said != Said::Erased).for_each(|entry| ledger.remember(entry));
             }
         });
     }
@@ -61,13 +66,16 @@ impl Ledger {
     }
 
     /// The window must be loaded.
-    pub fn remember(&mut self, entry: Remembered) {
-        let person = match &entry.said {
-            Said::User { author: Some(author), .. } => Some(self.person(&author.id)),
-            _ => None,
-        };
+    pub fn remember(&mut self, mut entry: Remembered) {
+        // One that is inherited or taken up again stays whose it was.
+        if entry.at == Timestamp::default() {
+            (entry.at, entry.owner) = (self.now(), self.subject_if_shared().filter(|_| entry.whose().is_none()));
+        }
+        if let Some(other) = entry.whose().filter(|whose| Some(*whose) != self.speaker.as_ref()) {
+            self.staged.people.push(self.person(other));
+        }
         self.saved.last_memory += 1;
-        self.append(Log::Memory, self.saved.last_memory, person, encode(&entry));
+        self.append(Log::Memory, self.saved.last_memory, entry.whose(), encode(&entry));
         self.window.get_or_insert_default().push(entry);
     }
 

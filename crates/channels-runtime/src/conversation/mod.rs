@@ -1,8 +1,10 @@
 //! A leased conversation: its working copy, and the task that drives it.
 
+mod erasure;
 mod inbox;
 mod ledger;
 mod memory;
+mod stories;
 mod worker;
 
 use std::sync::Arc;
@@ -12,7 +14,8 @@ use channels_core::{Address, ThreadRef, Timestamp};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-pub use ledger::{Ledger, Phase, owner, person};
+pub use erasure::{Share, traces_before};
+pub use ledger::{Ledger, Phase, owner, person, person_in};
 pub use worker::start;
 
 use crate::AgentDefinition;

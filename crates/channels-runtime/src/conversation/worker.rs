@@ -1,7 +1,7 @@
 //! The task that holds a conversation's lease.
 //!
 //! It runs up to five things side by side, each at most once at a time: a turn, an urgent event, a send, a read of
-//! the inbox and a commit. When none has anything to do soon, it releases the lease and ends.
+//! the inbox and a commit. An erasure runs in place of the first three. When none has anything to do soon, it releases the lease and ends.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
-use super::{Conversation, Ledger, Phase};
+use super::{Conversation, Ledger, Phase, erasure};
 use crate::server::{LiveChannel, Shared};
 use crate::stored::{Op, Outgoing, Unreadable};
 use crate::turn::{self, Plan};
@@ -32,10 +32,11 @@ pub fn start(
     permit: OwnedSemaphorePermit,
 ) {
     let lease = work.lease.clone();
-    let mut ledger = match Ledger::open(work, leased_at + shared.settings.lease_ttl) {
-        Ok(ledger) => ledger,
-        Err(error) => return set_aside(shared, lease, &error),
-    };
+    let mut ledger =
+        match Ledger::open(work, leased_at + shared.settings.lease_ttl, shared.state.clone(), channel.meter.clone()) {
+            Ok(ledger) => ledger,
+            Err(error) => return set_aside(shared, lease, &error),
+        };
     if let Some(preview) = ledger.saved.preview.take() {
         ledger.queue(Outgoing::new(leased_at, 0, &preview.thread.clone(), Op::Discard(preview)));
     }
@@ -85,6 +86,7 @@ struct Lanes {
     urgent: Lane,
     send: Lane,
     read: Lane,
+    erasure: Lane,
 }
 
 /// Returns when the conversation is next due, if it was released for later.
@@ -127,6 +129,7 @@ async fn work_on(conversation: &Arc<Conversation>) -> Option<Timestamp> {
             () = finish(&mut lanes.urgent) => {}
             () = finish(&mut lanes.turn) => {}
             () = finish(&mut lanes.send) => {}
+            () = finish(&mut lanes.erasure) => {}
             () = finish(&mut committing) => {}
             () = async { tokio::time::sleep(timer.unwrap_or(now).since(now)).await }, if timer.is_some() => {}
         }
@@ -135,7 +138,7 @@ async fn work_on(conversation: &Arc<Conversation>) -> Option<Timestamp> {
 
 impl Lanes {
     fn are_idle(&self) -> bool {
-        [&self.turn, &self.urgent, &self.send, &self.read].iter().all(|lane| lane.is_none())
+        [&self.turn, &self.urgent, &self.send, &self.read, &self.erasure].iter().all(|lane| lane.is_none())
     }
 
     fn read_if_behind(&mut self, conversation: &Arc<Conversation>, ledger: &mut Ledger) {
@@ -150,6 +153,10 @@ impl Lanes {
         let own = || conversation.clone();
         let mut due = [None, None];
         self.read_if_behind(conversation, ledger);
+        if self.erasure.is_some() {
+            return None;
+        }
+        ledger.stop_for_erasure();
         if self.send.is_none() && !ledger.outbox.is_empty() {
             match ledger.saved.sending.retry_at.filter(|at| *at > now) {
                 Some(at) => due[0] = Some(at),
@@ -165,6 +172,9 @@ impl Lanes {
                 Plan::Idle => {}
                 Plan::Wait(until) => due[1] = Some(until),
                 Plan::Expire => self.turn = Some(turn::expire_approvals(own()).boxed()),
+                // What can be sent now goes first, so that no preview is left open.
+                Plan::Erase(_) if self.send.is_some() => {}
+                Plan::Erase(order) => self.erasure = Some(erasure::erase(own(), *order).boxed()),
                 Plan::Take(cancel) => self.turn = Some(turn::take(own(), cancel).boxed()),
             }
         }

@@ -11,7 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::adapter::{Call, Failure, PlatformError, PlatformResult, Role};
-use channels_core::{MessageId, MessageRef, ParkedKind, ThreadRef};
+use channels_core::{Author, MessageId, MessageRef, ParkedKind, ThreadRef};
+use tracing::Instrument;
 
 pub use buttons::restore_action;
 pub use cutter::Cutter;
@@ -19,6 +20,7 @@ pub use pacer::Pacer;
 
 use self::verdict::Verdict;
 use crate::conversation::{Conversation, Ledger};
+use crate::observe::SPANS;
 use crate::shield;
 use crate::stored::{self, Body, Inbound, Input, Op, Outgoing, Sending, Write, space};
 
@@ -31,6 +33,7 @@ const KEEP: Duration = Duration::from_secs(30 * 24 * 3600);
 pub async fn send_next(conversation: Arc<Conversation>) {
     let first = |ledger: &Ledger| Some((ledger.outbox.front()?.1.clone(), ledger.saved.sending.moved.clone()));
     let Some((outgoing, moved)) = conversation.read(first) else { return };
+    Box::pin(conversation.recall_story(outgoing.turn)).await;
     let delivery = Delivery {
         conversation: &conversation,
         outgoing: &outgoing,
@@ -47,6 +50,7 @@ pub async fn send_next(conversation: Arc<Conversation>) {
             }
             Verdict::After(wait) => {
                 tracing::warn!(channel = %conversation.channel.id, "a send is tried again in {wait:.1?}: {error}");
+                conversation.channel.meter.send_retries.increment(1);
                 ledger.saved.sending.retry_at = Some(now + wait);
             }
             Verdict::Done => delivery.settle(ledger),
@@ -118,11 +122,26 @@ impl Delivery<'_> {
             });
         }
         conversation.commit().await.map_err(|ended| Failure::Transient.because(ended.to_string()))?;
-        let result = conversation.call(call, self.thread, attempt).await;
+        let span = tracing::debug_span!(target: SPANS, "send", channel = conversation.channel.id, event = self.outgoing.turn, ?call);
+        let result = conversation.call(call, self.thread, attempt).instrument(span).await;
+        if call != Call::Read {
+            self.count(result.is_ok());
+        }
         if let (Call::Post, Err(error)) = (call, &result) {
             self.note(|sending| sending.doubt = (error.failure == Failure::Unknown).then(|| conversation.now()));
         }
         result
+    }
+
+    fn count(&self, is_ok: bool) {
+        let (conversation, now) = (self.conversation, self.conversation.now());
+        conversation.channel.meter.send(is_ok);
+        conversation.tell(self.outgoing.turn, |story| {
+            story.send_attempts += 1;
+            if is_ok && matches!(&self.outgoing.op, Op::Write(write) if write.is_answer()) {
+                story.show_text(now);
+            }
+        });
     }
 
     async fn resolve(&self, message: &MessageRef) -> Option<MessageId> {
@@ -156,6 +175,7 @@ impl Delivery<'_> {
         }
         let is_answer = matches!(&first.op, Op::Write(write) if write.role == Role::Answer);
         let mut parked = vec![first];
+        ledger.tell(self.outgoing.turn, |story| story.park(&error.detail));
         ledger.settle();
         let is_rest =
             |next: &Outgoing| is_answer && next.turn == self.outgoing.turn && !matches!(next.op, Op::Discard(_));
@@ -177,7 +197,7 @@ impl Delivery<'_> {
             at,
             key: String::new(),
             thread,
-            author: Default::default(),
+            author: Author::new(self.outgoing.owner.clone().unwrap_or_default(), ""),
             input: Input::Resend(parked),
         };
         self.conversation.channel.count_parked();

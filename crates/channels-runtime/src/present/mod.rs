@@ -20,7 +20,7 @@ pub use status::StatusLine;
 
 use crate::Phrase;
 use crate::conversation::{Conversation, Ledger};
-use crate::stored::{self, Body, Inbound, Op, Outgoing, Write, space};
+use crate::stored::{self, Body, Inbound, Op, Outgoing, Story, Write, space};
 
 /// One event being handled, and where its output goes.
 #[derive(Clone)]
@@ -63,6 +63,11 @@ impl Scene {
         })
     }
 
+    /// Adds to the event's story.
+    pub fn tell(&self, change: impl FnOnce(&mut Story)) {
+        self.conversation.tell(self.number, change);
+    }
+
     pub fn say(&self, phrase: Phrase, values: &[(&str, &str)]) -> String {
         self.conversation.agent().say(&self.author, phrase, values)
     }
@@ -102,7 +107,8 @@ impl Presenter<'_> {
     pub fn body(&mut self, content: Postable) -> Body {
         let (body, file) = body_of(content);
         if let Some((id, bytes)) = file {
-            self.ledger.put(stored::record_of(&self.ledger.key, space::FILE, &id), bytes, None, None);
+            let whose = self.ledger.subject();
+            self.ledger.put(stored::record_of(&self.ledger.key, space::FILE, &id), bytes, None, whose.as_ref());
         }
         body
     }
@@ -119,6 +125,9 @@ impl Presenter<'_> {
     pub fn write(&mut self, write: Write, key: Option<SendKey>) -> SendKey {
         if write.replace.is_none() && self.scene.stage.reply.is_settled() {
             self.seal();
+        }
+        if write.is_answer() {
+            self.ledger.note_answer(self.scene.number, self.is_tailed());
         }
         let key = key.unwrap_or_else(|| SendKey(stored::unique()));
         if self.is_tailed() {

@@ -185,6 +185,9 @@ impl Presenter<'_> {
         if is_empty && !self.shown.has_tasks {
             return self.discard_preview();
         }
+        if !is_empty {
+            self.ledger.note_answer(self.scene.number, self.is_tailed());
+        }
         let (stray, shown) = self.take_preview();
         if self.is_tailed() {
             return self.line(Item::Text(text));

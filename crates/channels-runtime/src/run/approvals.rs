@@ -54,12 +54,11 @@ fn record(presenter: &mut Presenter<'_>, waiting: &mut Waiting, approved: bool, 
     let decision =
         Decision { approval: approval.clone(), approved, by: by.cloned(), at: presenter.scene.conversation.now() };
     presenter.ledger.delete(RecordKey::new(space::APPROVAL, &approval.code));
-    presenter.ledger.put(
-        RecordKey::new(space::DECISION, &approval.code),
-        encode(&decision),
-        None,
-        Some(&approval.requester.id),
-    );
+    let expires = presenter.scene.conversation.agent().settings.retention.map(|retention| decision.at + retention);
+    let newest_first = format!("{:016x}{}", u64::MAX - decision.at.0, approval.code);
+    for key in [RecordKey::new(space::DECISION, &approval.code), RecordKey::new(space::DECIDED, newest_first)] {
+        presenter.ledger.put(key, encode(&decision), expires, Some(&approval.requester.id));
+    }
     tracing::info!(
         tool = approval.call.name,
         code = approval.code,

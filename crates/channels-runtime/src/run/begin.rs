@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use channels_core::admin::Outcome;
 use channels_core::agent::ModelErrorKind;
 use channels_core::display::Activity;
-use channels_core::state::{Expect, Record, RecordKey};
+use channels_core::state::{Expect, Record};
 use channels_core::{Author, Message, Result, Turn};
 use serde_json::{Map, Value};
 use tokio::time::Instant;
@@ -13,7 +14,7 @@ use tokio::time::Instant;
 use super::{Ending, approvals, budget, history, media, speaker};
 use crate::present::{Presenter, Scene};
 use crate::route::Standing;
-use crate::stored::{self, Identity, Input, Remembered, Run, Said, space};
+use crate::stored::{self, Identity, Input, Remembered, Run, Said};
 use crate::turn::{is_done, once};
 use crate::{Resolve, Resolver, shield};
 
@@ -81,6 +82,8 @@ pub async fn join(scene: Arc<Scene>, turn: Turn) -> Result<()> {
         scene.conversation.update(|ledger| {
             if once(ledger, scene.number) {
                 entries.into_iter().for_each(|entry| ledger.remember(entry));
+                let turn = ledger.saved.run.as_ref().map(|run| run.event);
+                ledger.tell(scene.number, |story| (story.verdict, story.joined) = (Some(Outcome::Joined), turn));
             }
         });
     }
@@ -133,11 +136,8 @@ pub async fn entry(
         text = speaker::prefixed(author, &text);
     }
     let id = Some(message.id.clone()).filter(|id| !id.is_empty());
-    Remembered {
-        said: Said::User { author: Some(author.clone()), id, source: source.map(str::to_owned), metadata },
-        text,
-        files,
-    }
+    let said = Said::User { author: Some(author.clone()), id, source: source.map(str::to_owned), metadata };
+    Remembered { files, ..Remembered::new(said, text) }
 }
 
 /// The conversation's ids. The resolvers run only when it has none yet, or no owner but whoever woke the agent.
@@ -183,7 +183,7 @@ async fn identify(scene: &Scene, turn: &Turn) -> Result<Identity> {
 /// Claims a thread id for this event, which may have done so before a crash.
 async fn reserve(scene: &Scene, thread_id: &str) -> bool {
     let conversation = &scene.conversation;
-    let key = RecordKey::new(space::THREAD, format!("{}/{thread_id}", conversation.agent().id));
+    let key = stored::thread_record(&conversation.agent().id, thread_id);
     let claim = Record::new(stored::scoped(conversation.key(), &scene.key));
     conversation.patiently(|| conversation.shared.state.put(&key, Some(claim.clone()), Expect::Absent)).await
         || conversation.record(&key).await.is_some_and(|record| record.value == claim.value)

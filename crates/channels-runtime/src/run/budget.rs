@@ -8,7 +8,7 @@ use channels_core::state::{Expect, Record, RecordKey};
 use super::Ending;
 use crate::conversation::{owner, person};
 use crate::present::Scene;
-use crate::stored::{decode, encode, space};
+use crate::stored::{decode, digest, encode, space};
 
 const DAY_MS: u64 = 24 * 3600 * 1000;
 const KEEP: Duration = Duration::from_millis(2 * DAY_MS);
@@ -18,8 +18,9 @@ pub fn is_on(scene: &Scene) -> bool {
     settings.daily_tokens_per_sender.or(settings.daily_tokens_per_install).is_some()
 }
 
+/// A digest names the holder, so that a counter can outlast the erasure of a person.
 fn key(scene: &Scene, kind: &str, holder: &str) -> RecordKey {
-    RecordKey::new(space::BUDGET, format!("{}/{kind}/{holder}", scene.conversation.now().0 / DAY_MS))
+    RecordKey::new(space::BUDGET, format!("{}/{kind}/{}", scene.conversation.now().0 / DAY_MS, digest(&[holder])))
 }
 
 /// Today's counters that apply, each with its limit.

@@ -5,8 +5,11 @@ use channels_core::display::{Activity, ToolStage};
 use channels_core::tools::{Audience, Output};
 use channels_core::{AgentTool, Postable, ToolCx, ToolOutcome};
 use futures_util::future::join_all;
+use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::{Runner, approvals, media};
+use crate::observe::SPANS;
 use crate::present::Presenter;
 use crate::stored::{self, Body, PendingCall, Remembered};
 use crate::{Phrase, shield, turn};
@@ -100,7 +103,9 @@ impl Runner<'_> {
             resumed_with: pending.resumed_with.clone(),
         };
         let limit = tool.time_limit.unwrap_or(conversation.agent().settings.tool_timeout);
-        let call = shield::caught(tool.tool.call(pending.call.arguments.clone(), cx));
+        let (span, start) = (tracing::debug_span!(target: SPANS, "tool", name = tool.spec.name), Instant::now());
+        scene.tell(|story| story.tool_calls += 1);
+        let call = shield::caught(tool.tool.call(pending.call.arguments.clone(), cx)).instrument(span);
         let outcome = match tokio::time::timeout(limit, call).await {
             Ok(Ok(result)) => result.map_err(|error| error.to_string()),
             Ok(Err(panic)) => {
@@ -109,6 +114,7 @@ impl Runner<'_> {
             }
             Err(_) => Err(format!("The call timed out after {limit:?}, and may or may not have had its effect.")),
         };
+        conversation.channel.meter.tool_call(start.elapsed(), outcome.is_ok());
         let keep = |presenter: &mut Presenter<'_>| {
             match outcome {
                 Ok(ToolOutcome { question: Some(question), .. }) => approvals::suspend(presenter, pending, question),

@@ -16,6 +16,7 @@ mod toolset;
 use std::sync::Arc;
 
 use channels_core::adapter::Role;
+use channels_core::admin::Outcome;
 use channels_core::agent::{FinishReason, ModelError, RunInfo};
 use channels_core::display::Activity;
 use channels_core::{AgentTool, RequestContext};
@@ -37,6 +38,23 @@ pub enum Ending {
     OutOfTokens(bool),
     Failed(ModelError),
     Cancelled,
+}
+
+impl Ending {
+    fn verdict(&self, is_paused: bool) -> (Outcome, Option<&str>) {
+        match self {
+            Self::Finished(FinishReason::ToolCalls) => (Outcome::Asked, None),
+            Self::Finished(FinishReason::Blocked) => (Outcome::ModelFailed, Some("the provider blocked the answer")),
+            // The story knows if anything was said.
+            Self::Finished(FinishReason::Length) => (Outcome::Silent, Some("the model reached its limit on output")),
+            Self::Finished(_) => (Outcome::Silent, None),
+            Self::OutOfSteps => (Outcome::ModelFailed, Some("the run reached `max_steps`")),
+            Self::OutOfTokens(_) => (Outcome::OverBudget, None),
+            Self::Failed(error) => (Outcome::ModelFailed, Some(&error.detail)),
+            Self::Cancelled if is_paused => (Outcome::Paused, None),
+            Self::Cancelled => (Outcome::Stopped, None),
+        }
+    }
 }
 
 /// What holds for all of a run's steps.
@@ -151,6 +169,8 @@ pub fn end(presenter: &mut Presenter<'_>, ending: Ending) {
         // A handler may have dropped a stream half-way.
         return presenter.seal();
     };
+    // After an approval the rest is the requester's, whoever decided.
+    presenter.ledger.speaker = Some(run.sender.id.clone());
     scene.stage.reply.restore(&run.unsent);
     std::mem::take(&mut run.calls).into_iter().for_each(|call| calls::abandon(presenter, call));
     match (&ending, scene.stage.reply.unsettled()) {
@@ -173,6 +193,8 @@ pub fn end(presenter: &mut Presenter<'_>, ending: Ending) {
 
 /// Says why the run ended, unless it simply finished.
 fn announce(presenter: &mut Presenter<'_>, ending: Ending, steps: u32) -> FinishReason {
+    let (verdict, detail) = ending.verdict(presenter.ledger.saved.paused.is_some());
+    presenter.ledger.tell(presenter.scene.number, |story| story.judge(verdict, detail));
     let (reason, phrase) = match ending {
         Ending::Finished(reason @ FinishReason::Length) => (reason, Some(Phrase::CutShort)),
         Ending::Finished(reason @ FinishReason::Blocked) => (reason, Some(Phrase::Blocked)),

@@ -48,7 +48,10 @@ impl Runner<'_> {
         // The newest files get the room.
         let mut room = settings.max_attachment_bytes.saturating_mul(2);
         let (mut messages, mut has_files) = (Vec::with_capacity(window.len() + 1), false);
-        for (at, Remembered { said, text, files }) in window.into_iter().enumerate().rev() {
+        for (at, Remembered { said, text, files, .. }) in window.into_iter().enumerate().rev() {
+            if said == Said::Erased {
+                continue;
+            }
             if let Said::Assistant { calls, opaque } = said {
                 messages.push(PromptMessage::Assistant { text, calls, opaque });
                 continue;

@@ -4,17 +4,19 @@ use std::collections::HashSet;
 use std::pin::pin;
 use std::time::Duration;
 
-use channels_core::agent::{AgentEvent, FinishReason, ModelError, ModelErrorKind as Kind, Prompt, ToolCall};
+use channels_core::agent::{AgentEvent, FinishReason, ModelError, ModelErrorKind as Kind, Prompt, ToolCall, Usage};
 use channels_core::display::Activity;
 use channels_core::settings::TextDisplay;
 use futures_util::StreamExt;
 use serde_json::Value;
 use tokio::time::Instant;
+use tracing::{Instrument, field};
 
 use super::Runner;
 use crate::apart::apart;
 use crate::conversation::Ledger;
 use crate::limiter::backoff;
+use crate::observe::SPANS;
 use crate::present::Scene;
 use crate::stored;
 
@@ -34,6 +36,9 @@ pub struct Step {
     pub calls: Vec<ToolCall>,
     pub opaque: Vec<Value>,
     pub reason: FinishReason,
+    /// As the provider reports it.
+    usage: Usage,
+    /// What counts against a budget.
     pub tokens: u64,
 }
 
@@ -54,7 +59,7 @@ impl Runner<'_> {
             let (prompt, has_files) = self.prompt().await;
             let (scene, mut has_begun) = (self.scene.clone(), false);
             let (outcome, has_begun) =
-                apart(async move { (attempt(&scene, prompt, &mut has_begun).await, has_begun) }).await;
+                apart(async move { (counted_attempt(&scene, prompt, &mut has_begun).await, has_begun) }).await;
             let error = match outcome {
                 Ok(step) => return Ok(step),
                 Err(error) => error,
@@ -84,10 +89,26 @@ impl Runner<'_> {
                 error.kind,
                 error.detail
             );
+            conversation.channel.meter.model_retries.increment(1);
             self.scene.present(|presenter| presenter.rewind()).await;
             tokio::time::sleep(wait).await;
         }
     }
+}
+
+async fn counted_attempt(scene: &Scene, prompt: Prompt, has_begun: &mut bool) -> Result<Step, ModelError> {
+    let span = tracing::debug_span!(target: SPANS, "model", input_tokens = field::Empty, output_tokens = field::Empty);
+    let start = Instant::now();
+    scene.tell(|story| story.model_calls += 1);
+    let outcome = attempt(scene, prompt, has_begun).instrument(span.clone()).await;
+    let usage = outcome.as_ref().ok().map(|step| step.usage);
+    scene.conversation.channel.meter.model_call(start.elapsed(), usage);
+    if let Some(Usage { input, output }) = usage {
+        span.record("input_tokens", input).record("output_tokens", output);
+        scene
+            .tell(|story| story.tokens = (story.tokens.0.saturating_add(input), story.tokens.1.saturating_add(output)));
+    }
+    outcome
 }
 
 async fn attempt(scene: &Scene, prompt: Prompt, has_begun: &mut bool) -> Result<Step, ModelError> {
@@ -96,8 +117,14 @@ async fn attempt(scene: &Scene, prompt: Prompt, has_begun: &mut bool) -> Result<
     let prompt_bytes = super::budget::is_on(scene)
         .then(|| prompt.system.len() + prompt.messages.iter().map(|message| message.text().len()).sum::<usize>());
     let mut events = channel.agent.responder.step(prompt);
-    let mut step =
-        Step { text: String::new(), calls: Vec::new(), opaque: Vec::new(), reason: FinishReason::Length, tokens: 0 };
+    let mut step = Step {
+        text: String::new(),
+        calls: Vec::new(),
+        opaque: Vec::new(),
+        reason: FinishReason::Length,
+        usage: Usage::default(),
+        tokens: 0,
+    };
     // How much of the text has been let through to the reply.
     let mut passed = 0;
     let may_be_silent = !scene.thread.is_direct();
@@ -139,7 +166,7 @@ async fn attempt(scene: &Scene, prompt: Prompt, has_begun: &mut bool) -> Result<
             AgentEvent::ToolCall(call) => step.calls.push(call),
             AgentEvent::Opaque(value) if is_shallow(&value, DEEPEST_JSON) => step.opaque.push(value),
             AgentEvent::Finish { reason, usage } => {
-                (step.reason, step.tokens) = (reason, usage.input.saturating_add(usage.output));
+                (step.reason, step.usage, step.tokens) = (reason, usage, usage.input.saturating_add(usage.output));
                 break;
             }
             _ => {}

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use crate::deliver::Pacer;
 use crate::limiter::{Limiter, Quota};
+use crate::observe::{Meter, Metrics};
 use crate::route::Rules;
 use crate::stored::Inbound;
 use crate::{AgentDefinition, InlineLink};
@@ -56,6 +57,7 @@ pub struct LiveChannel {
     pub prefix: String,
     pub agent: Arc<AgentDefinition>,
     pub pacer: Pacer,
+    pub meter: Arc<Meter>,
     /// The channel's own tools, if the agent takes them.
     pub tools: Vec<AgentTool>,
     /// For links that have to be asked for their type.
@@ -77,12 +79,13 @@ impl std::ops::Deref for LiveChannel {
 }
 
 impl LiveChannel {
-    pub(super) fn new(agent: &Arc<AgentDefinition>, channel: &Channel) -> Result<Self, ConfigError> {
+    pub(super) fn new(agent: &Arc<AgentDefinition>, channel: &Channel, metrics: &Metrics) -> Result<Self, ConfigError> {
         let asks_links = agent.settings.inline_links.iter().any(|link| matches!(link, InlineLink::Domain(_)));
         Ok(Self {
             id: format!("{}/{}", agent.id, channel.name),
             prefix: format!("/api/agents/{}/channels/{}", agent.id, channel.name),
             agent: agent.clone(),
+            meter: Arc::new(Meter::new(metrics, &agent.id, &channel.name)),
             pacer: Pacer::new(if channel.settings.pacing {
                 channel.adapter.profile().rates.clone()
             } else {

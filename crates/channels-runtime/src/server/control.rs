@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use channels_core::admin::{AdminError, AdminResult};
 use channels_core::state::{Expect, Record, RecordKey};
 use channels_core::{
     Address, Author, Control, Decision, InstallId, Parked, PendingApproval, Postable, Result, StateAdapter, UserId,
@@ -10,7 +11,7 @@ use channels_core::{
 use serde::de::DeserializeOwned;
 
 use super::{LiveChannel, Shared, ingest};
-use crate::conversation::owner;
+use crate::conversation::{owner, person};
 use crate::present::body_of;
 use crate::route::Admission;
 use crate::shield;
@@ -18,18 +19,19 @@ use crate::stored::{self, Body, Inbound, Input, ParkedWork, decode, space};
 
 pub struct Controls(pub Arc<Shared>);
 
-impl Controls {
-    fn channel(&self, agent: &str, name: &str) -> Result<&Arc<LiveChannel>> {
-        self.0
-            .channel(&format!("{agent}/{name}"))
-            .ok_or_else(|| format!("there is no agent {agent:?} with a channel {name:?}").into())
+impl Shared {
+    pub(super) fn channel_of(&self, agent: &str, name: &str) -> AdminResult<&Arc<LiveChannel>> {
+        let unknown = || AdminError::NotFound(format!("there is no agent {agent:?} with a channel {name:?}"));
+        self.channel(&format!("{agent}/{name}")).ok_or_else(unknown)
     }
+}
 
+impl Controls {
     /// `key` is the caller's, if repeating the call is to do nothing.
     async fn submit(&self, to: &Address, author: Author, input: Input, key: Option<&str>) -> Result<()> {
-        let channel = self.channel(&to.agent, &to.channel)?;
+        let channel = self.0.channel_of(&to.agent, &to.channel)?;
         let key = match key {
-            Some("") => return Err("the idempotency key is empty".into()),
+            Some("") => return Err(AdminError::Invalid("the idempotency key is empty".to_owned()).into()),
             Some(key) => stored::scoped(&stored::conversation_key(&channel.id, &to.thread.id), key),
             None => stored::unique(),
         };
@@ -61,7 +63,7 @@ impl Control for Controls {
         if let (Body::File { id, .. }, Some((_, bytes))) = (&mut body, file) {
             // Named after the key, so that repeating the call leaves no second copy.
             *id = stored::digest(&[key]);
-            let conversation = stored::conversation_key(&self.channel(&to.agent, &to.channel)?.id, &to.thread.id);
+            let conversation = stored::conversation_key(&self.0.channel_of(&to.agent, &to.channel)?.id, &to.thread.id);
             let record = Record { owner: Some(owner(&conversation)), ..Record::new(bytes) };
             self.0.state.put(&stored::record_of(&conversation, space::FILE, id), Some(record), Expect::Absent).await?;
         }
@@ -73,16 +75,21 @@ impl Control for Controls {
     }
 
     async fn open_direct(&self, agent: &str, channel: &str, install: &InstallId, user: &UserId) -> Result<Address> {
-        let live = self.channel(agent, channel)?;
+        let live = self.0.channel_of(agent, channel)?;
         let platform = live.adapter.profile().name;
         let direct = live
             .adapter
             .direct_messages()
-            .ok_or_else(|| format!("on {platform} a bot cannot open a direct message"))?;
+            .ok_or_else(|| AdminError::Invalid(format!("on {platform} a bot cannot open a direct message")))?;
         if !live.is_ready() {
             return Err(format!("{platform} is not connected yet").into());
         }
-        Ok(Address::new(agent, channel, shield::platform(direct.open(install, user)).await?))
+        let thread = shield::platform(direct.open(install, user)).await?;
+        let key = stored::conversation_key(&live.id, &thread.id);
+        let (value, person) = (stored::encode(&stored::conversation_id(&key)), Some(person(&key, user)));
+        let record = Record { value, expires: None, owner: Some(owner(&key)), person };
+        self.0.state.put(&stored::record_of(&key, space::DIRECT, ""), Some(record), Expect::Absent).await?;
+        Ok(Address::new(agent, channel, thread))
     }
 
     async fn pause(&self, at: &Address) -> Result<()> {
@@ -99,8 +106,10 @@ impl Control for Controls {
 
     async fn decide(&self, code: &str, approved: bool, by: Author) -> Result<()> {
         let code = code.to_ascii_uppercase();
-        let approval: PendingApproval =
-            self.get(space::APPROVAL, &code).await?.ok_or("no approval with this code is waiting")?;
+        let approval: PendingApproval = self
+            .get(space::APPROVAL, &code)
+            .await?
+            .ok_or_else(|| AdminError::NotFound("no approval with this code is waiting".to_owned()))?;
         self.submit(&approval.address, by, Input::Decide { code, approved }, None).await
     }
 
@@ -113,8 +122,8 @@ impl Control for Controls {
     }
 
     async fn retry(&self, id: &str) -> Result<()> {
-        let work: ParkedWork = self.get(space::PARKED, id).await?.ok_or("nothing is parked under this id")?;
-        let channel = self.channel(&work.parked.address.agent, &work.parked.address.channel)?;
+        let work = self.0.parked_work(id).await?;
+        let channel = self.0.channel_of(&work.parked.address.agent, &work.parked.address.channel)?;
         // Fixed keys, so that two retries at once, or one cut off by a crash, still do the work once.
         let again = |(at, event)| {
             (Inbound { at: self.0.state.now(), key: format!("retry:{id}:{at}"), ..event }, Admission::Store)

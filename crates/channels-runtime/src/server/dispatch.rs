@@ -26,6 +26,7 @@ pub fn spawn_chores(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
     tasks.spawn(renew(shared.clone()));
     tasks.spawn(listen_for_wakes(shared.clone()));
     tasks.spawn(prune(shared.clone()));
+    super::admin::spawn_chores(shared, tasks);
 }
 
 /// Why a conversation's holder is woken.

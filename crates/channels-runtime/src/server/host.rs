@@ -9,6 +9,7 @@ use channels_core::state::{Expect, Record, RecordKey, StateError, StateResult};
 use channels_core::{Bytes, Event, async_trait};
 
 use super::{Connection, LiveChannel, Shared, ingest};
+use crate::conversation::person_in;
 use crate::stored::space;
 
 /// The adapter keeps this and the runtime keeps the adapter, so it holds the runtime weakly.
@@ -44,9 +45,12 @@ impl ChannelHost {
     }
 
     async fn put(&self, name: &str, value: Option<Bytes>, ttl: Option<Duration>, expect: Expect) -> StateResult<bool> {
-        let state = &self.shared()?.state;
+        let shared = self.shared()?;
+        let (state, whose) =
+            (&shared.state, shared.channel(&self.id).and_then(|channel| channel.adapter.person_of(name)));
+        let person = whose.map(|(install, user)| person_in(&self.id, &install, &user));
         let (expires, owner) = (ttl.map(|ttl| state.now() + ttl), Some(format!("{}/", self.id)));
-        state.put(&self.key(name), value.map(|value| Record { value, expires, owner, person: None }), expect).await
+        state.put(&self.key(name), value.map(|value| Record { value, expires, owner, person }), expect).await
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use channels_core::adapter::Refusal;
-use channels_core::state::{Accepted, Expect, Incoming, Record, RecordKey};
+use channels_core::admin::{FateKind, Outcome};
+use channels_core::state::{Accepted, Expect, Incoming, NewTrace, Record, RecordKey};
 use channels_core::{AttachmentSource, Command, Event, EventKind, PendingApproval};
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -12,7 +13,7 @@ use super::{LiveChannel, Shared};
 use crate::LockScope;
 use crate::conversation::{self, Phase, owner, person};
 use crate::route::{self, Admission};
-use crate::stored::{self, Inbound, Input};
+use crate::stored::{self, Inbound, Input, Story};
 
 /// Takes a platform's events. After `Ok` they may be acknowledged.
 pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Vec<Event>) -> Result<(), Refusal> {
@@ -22,6 +23,7 @@ pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Ve
             Admission::Refuse => {
                 let (user, room) = (&*event.author.id, &*event.thread.id.room);
                 tracing::info!(channel = %channel.id, user, room, "a sender is not on the `allow` list");
+                note_dropped(shared, channel, &inbound(shared, channel, event), Outcome::NotAllowed);
                 if channel.is_tailed() {
                     return Err(Refusal::new(http::StatusCode::FORBIDDEN, "you are not allowed to talk to this agent"));
                 }
@@ -30,7 +32,11 @@ pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Ve
             Admission::Drop if channel.is_tailed() => {
                 admitted.push((inbound(shared, channel, Event { kind: EventKind::Opened, ..event }), Admission::Store))
             }
-            Admission::Drop => {}
+            Admission::Drop if event.author.is_self => {}
+            Admission::Drop => {
+                let why = channel.rules().objection(&event);
+                note_dropped(shared, channel, &inbound(shared, channel, event), why);
+            }
             admission => admitted.push((inbound(shared, channel, event), admission)),
         }
     }
@@ -39,6 +45,15 @@ pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Ve
         aim_decision(shared, channel, event).await?;
     }
     store(shared, channel, admitted).await
+}
+
+/// Counts an event that is not stored. Reactions, edits and the like would crowd messages out of the list.
+fn note_dropped(shared: &Shared, channel: &LiveChannel, event: &Inbound, why: Outcome) {
+    channel.meter.event(why);
+    if event.kind() != FateKind::Other {
+        let key = stored::conversation_key(&channel.id, &event.thread.id);
+        channel.meter.dropped.push(key, shared.ranks.next(event.at), event, why);
+    }
 }
 
 /// A prompt that shows at the top level of a room may belong to one of the room's conversations.
@@ -104,10 +119,13 @@ pub async fn store(
     if shared.workers.phase() == Phase::Ended {
         return Err(Refusal::unavailable("the server has stopped"));
     }
-    let (events, permits) =
-        events.into_iter().map(|(event, admission)| incoming(shared, channel, &event, admission)).unzip();
+    let take = |(event, admission)| {
+        let (incoming, permit) = incoming(shared, channel, &event, admission);
+        (incoming, (event, permit))
+    };
+    let (events, sources) = events.into_iter().map(take).unzip();
     // The store may hand us a lease, so the write has to be seen through even if the caller goes away.
-    let accepting = tokio::spawn(accept(shared.clone(), channel.clone(), events, permits));
+    let accepting = tokio::spawn(accept(shared.clone(), channel.clone(), events, sources));
     accepting.await.unwrap_or_else(|_| Err(Refusal::unavailable("the store is unavailable")))
 }
 
@@ -124,16 +142,23 @@ fn incoming(
         Input::Event(EventKind::Command(command)) => command.name == "stop",
         input => matches!(input, Input::Event(EventKind::Stop) | Input::Pause),
     };
+    let (is_erasure, spare) = (matches!(event.input, Input::Erase(_)), if is_stop { 8 } else { 0 });
+    let trace = (!is_erasure).then(|| NewTrace {
+        rank: shared.ranks.next(event.at),
+        message: event.message_id().map(str::to_owned),
+        payload: stored::encode(&Story::of(event)),
+    });
     let incoming = Incoming {
         lock: (channel.agent.settings.lock_scope == LockScope::Channel).then(|| event.thread.id.room.to_string()),
         dedupe_key: event.key.clone(),
         dedupe_ttl: channel.dedupe_ttl(),
         only_if_followed: admission == Admission::IfFollowed,
         follow: admission == Admission::Follow,
-        max_pending: shared.settings.max_pending_per_thread.saturating_add(if is_stop { 8 } else { 0 }),
+        max_pending: if is_erasure { usize::MAX } else { shared.settings.max_pending_per_thread.saturating_add(spare) },
         lease_for: permit.as_ref().map(|_| shared.settings.lease_ttl),
-        person: (!event.author.id.is_empty()).then(|| person(&key, &event.author.id)),
+        person: event.user().map(|user| person(&key, user)),
         payload: stored::encode(event),
+        trace,
         key,
     };
     (incoming, permit)
@@ -143,23 +168,26 @@ async fn accept(
     shared: Arc<Shared>,
     channel: Arc<LiveChannel>,
     events: Vec<Incoming>,
-    permits: Vec<Option<OwnedSemaphorePermit>>,
+    sources: Vec<(Inbound, Option<OwnedSemaphorePermit>)>,
 ) -> Result<(), Refusal> {
     let (keys, now): (Vec<_>, _) = (events.iter().map(|event| event.key.clone()).collect(), shared.state.now());
     let answers = shared.state.accept(events).await.inspect_err(|error| {
         tracing::error!(channel = %channel.id, "an event is refused: {error}");
         shared.note_failed_write();
+        sources.iter().for_each(|(event, _)| note_dropped(&shared, &channel, event, Outcome::Refused));
     })?;
     let mut outcome = Ok(());
-    for ((answer, key), permit) in answers.into_iter().zip(keys).zip(permits) {
+    for ((answer, key), (event, permit)) in answers.into_iter().zip(keys).zip(sources) {
         match (answer, permit) {
             (Accepted::Leased(work), Some(permit)) => conversation::start(&shared, &channel, *work, now, permit),
             (Accepted::Leased(_) | Accepted::Stored, _) => shared.wake(&key, Wake::Inbox),
             (Accepted::Full, _) => {
                 tracing::warn!(channel = %channel.id, thread = key.thread, "an event is refused: its thread has too many waiting");
+                note_dropped(&shared, &channel, &event, Outcome::Refused);
                 outcome = Err(Refusal::unavailable("this thread has too many messages waiting"));
             }
-            (Accepted::Duplicate | Accepted::NotFollowed, _) => {}
+            (Accepted::Duplicate, _) => note_dropped(&shared, &channel, &event, Outcome::Duplicate),
+            (Accepted::NotFollowed, _) => note_dropped(&shared, &channel, &event, Outcome::NotAddressed),
         }
     }
     shared.workers.room_returned();

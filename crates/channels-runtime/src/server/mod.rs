@@ -1,5 +1,6 @@
 //! The running server: its channels, its routes, its background work and its shutdown.
 
+mod admin;
 mod channel;
 mod connection;
 mod control;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use channels_core::{Bytes, ConfigError, Control, ExposeSecret, StateAdapter};
+use channels_core::{Admin, Bytes, ConfigError, Control, ExposeSecret, StateAdapter};
 use futures_util::future::{join_all, try_join_all};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -28,12 +29,15 @@ pub use tail::{announce_lines, announce_text};
 
 use self::workers::Workers;
 use crate::conversation::Phase;
+use crate::observe::{Metrics, Ranks};
 use crate::{AgentDefinition, ServerSettings};
 
 /// How long start-up waits for a platform or a tool source before it goes on without it.
 const START_PATIENCE: Duration = Duration::from_secs(10);
 /// How long shutdown waits for leases to be released.
 const HAND_OVER: Duration = Duration::from_secs(3);
+/// How long shutdown waits for the charts' figures to be saved.
+const LAST_SAVE: Duration = Duration::from_secs(1);
 
 /// What all of a server's tasks share.
 pub struct Shared {
@@ -43,6 +47,8 @@ pub struct Shared {
     pub workers: Workers,
     /// Held by a turn that may be what keeps killing the process.
     pub suspects: Arc<tokio::sync::Mutex<()>>,
+    metrics: Metrics,
+    ranks: Ranks,
     /// Names this instance in the leases on sockets and pollers.
     instance: Bytes,
     /// Held during a claim, so that whoever claims next also sees the workers of this one.
@@ -89,8 +95,10 @@ impl Runtime {
         let agents: Vec<_> = agents.into_iter().map(Arc::new).collect();
         try_join_all(agents.iter().map(|agent| agent.responder.prepare())).await?;
 
-        let channels =
-            agents.iter().flat_map(|agent| agent.channels.iter().map(move |channel| LiveChannel::new(agent, channel)));
+        let metrics = &Metrics::new()?;
+        let channels = agents
+            .iter()
+            .flat_map(|agent| agent.channels.iter().map(move |channel| LiveChannel::new(agent, channel, metrics)));
         let mut channels = channels.map(|channel| channel.map(Arc::new)).collect::<Result<Vec<_>, _>>()?;
         channels.sort_by(|a, b| a.id.cmp(&b.id));
         let workers = Workers::new(settings.max_concurrent_runs);
@@ -100,6 +108,8 @@ impl Runtime {
             settings,
             channels,
             workers,
+            metrics: metrics.clone(),
+            ranks: Ranks::new(),
             suspects: Arc::default(),
             instance: uuid::Uuid::new_v4().to_string().into(),
             claiming: Default::default(),
@@ -130,6 +140,11 @@ impl Runtime {
         self.shared.control()
     }
 
+    /// All that [`Runtime::control`] does, and conversations, fates, charts, metrics, export and erasure.
+    pub fn admin(&self) -> Arc<dyn Admin> {
+        Arc::new(control::Controls(self.shared.clone()))
+    }
+
     /// How each channel stands now.
     pub fn channels(&self) -> Vec<ChannelReport> {
         self.shared.channels.iter().map(|channel| channel.report()).collect()
@@ -154,6 +169,7 @@ impl Runtime {
                 break;
             }
         }
+        let _ = tokio::time::timeout(LAST_SAVE, admin::save_figures(&self.shared)).await;
     }
 }
 

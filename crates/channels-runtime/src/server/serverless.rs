@@ -9,11 +9,13 @@ use channels_core::{BoxFuture, Timestamp};
 use futures_util::future::join_all;
 use http::request::Parts;
 
-use super::{Shared, dispatch};
+use super::{Shared, admin, dispatch};
 use crate::conversation::{Conversation, Phase};
 
 /// How often to look whether another instance has finished, or has lost its lease.
 const POLL: Duration = Duration::from_millis(500);
+/// How long a drain goes on expiring conversations.
+const EXPIRING: Duration = Duration::from_secs(5);
 
 /// Keeps the host from freezing the process until a future has completed.
 ///
@@ -107,9 +109,12 @@ pub async fn drain(shared: &Arc<Shared>) -> StateResult<usize> {
             _ if done > 0 && (now < deadline || shared.may_freeze.load(Relaxed)) => {}
             // A lease that is due has often only been renewed, so the deadline ends the wait for a living holder.
             Some(due) if due <= deadline && now <= deadline => tokio::time::sleep(due.since(now)).await,
-            _ => return Ok(count),
+            _ => break,
         }
     }
+    admin::expire(shared, EXPIRING).await;
+    admin::save_figures(shared).await;
+    Ok(count)
 }
 
 /// Claims what is due, and waits for the conversations here that are among `keys` or that no other request waits for.

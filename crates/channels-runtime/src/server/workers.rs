@@ -126,6 +126,17 @@ impl Workers {
         self.held.lock().renewed_at = at;
     }
 
+    pub(super) fn get(&self, key: &ConversationKey) -> Option<Arc<Conversation>> {
+        self.held.lock().conversations.get(key).cloned()
+    }
+
+    /// How many of a channel's turns are running.
+    pub(super) fn running(&self, channel: &str) -> u64 {
+        let is_running =
+            |held: &&Arc<Conversation>| held.channel.id == channel && held.read(|ledger| ledger.active.is_some());
+        self.all().iter().filter(is_running).count() as u64
+    }
+
     pub(super) fn all(&self) -> Vec<Arc<Conversation>> {
         self.held.lock().conversations.values().cloned().collect()
     }

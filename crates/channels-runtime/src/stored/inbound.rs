@@ -1,4 +1,4 @@
-use channels_core::{Author, EventKind, Message, ThreadRef, Timestamp};
+use channels_core::{Author, EventKind, Message, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
 use super::{Body, Outgoing};
@@ -27,9 +27,31 @@ pub enum Input {
     Resume,
     Decide { code: String, approved: bool },
     Resend(Vec<Outgoing>),
+    Erase(Erasure),
+}
+
+/// What to erase of a conversation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Erasure {
+    /// A person's share. `is_whole` if the application opened it as their direct conversation.
+    Person { user: UserId, is_whole: bool },
+    /// All of it, if nothing has happened in it since this time.
+    Idle(Timestamp),
 }
 
 impl Inbound {
+    /// Whose it is, unless it is the application's own.
+    pub fn user(&self) -> Option<&UserId> {
+        Some(&self.author.id).filter(|id| !id.is_empty())
+    }
+
+    /// Its author, if the platform says that they did something in the thread.
+    pub fn writer(&self) -> Option<&Author> {
+        let is_act = matches!(&self.input, Input::Event(kind) if !matches!(kind, EventKind::Opened));
+        self.user().filter(|_| is_act).map(|_| &self.author)
+    }
+
     pub fn message(&self) -> Option<&Message> {
         match &self.input {
             Input::Event(EventKind::Message(message)) => Some(message),

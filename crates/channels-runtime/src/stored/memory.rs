@@ -1,5 +1,5 @@
 use channels_core::agent::ToolCall;
-use channels_core::{Author, MessageId};
+use channels_core::{Author, MessageId, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -13,6 +13,15 @@ pub struct Remembered {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<Kept>,
+    /// When it was first remembered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at: Timestamp,
+    /// In a shared thread, whose turn made it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner: Option<UserId>,
+    /// Whether the application wrote it, and not the model.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_post: bool,
 }
 
 /// Who it is from.
@@ -41,6 +50,8 @@ pub enum Said {
         name: String,
         is_error: bool,
     },
+    /// Keeps the place of an erased entry in the window. It is never stored.
+    Erased,
 }
 
 /// A file for the model. Its bytes are a record of their own.
@@ -63,8 +74,8 @@ pub enum Place {
 }
 
 impl Remembered {
-    fn new(said: Said, text: impl Into<String>) -> Self {
-        Self { said, text: text.into(), files: Vec::new() }
+    pub fn new(said: Said, text: impl Into<String>) -> Self {
+        Self { said, text: text.into(), files: Vec::new(), at: Timestamp::default(), owner: None, is_post: false }
     }
 
     /// Something that the runtime tells the model.
@@ -82,6 +93,14 @@ impl Remembered {
 
     pub fn result(call: &ToolCall, text: impl Into<String>, is_error: bool) -> Self {
         Self::new(Said::Tool { call: call.id.clone(), name: call.name.clone(), is_error }, text)
+    }
+
+    /// Whose data it is.
+    pub fn whose(&self) -> Option<&UserId> {
+        match &self.said {
+            Said::User { author: Some(author), .. } => Some(&author.id),
+            _ => self.owner.as_ref(),
+        }
     }
 
     pub fn starts_turn(&self) -> bool {

@@ -2,21 +2,26 @@
 //!
 //! What a release has stored must open in every later one: add fields with defaults, and never rename one.
 
+mod content;
 mod inbound;
 mod memory;
 mod outgoing;
 mod saved;
+mod story;
 
 use channels_core::adapter::transcript::Item;
+use channels_core::admin::ConversationId;
 use channels_core::state::{ConversationKey, RecordKey};
 use channels_core::{Bytes, Parked, ThreadId};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use inbound::{Inbound, Input};
+pub use content::{StoredFile, files_in};
+pub use inbound::{Erasure, Inbound, Input};
 pub use memory::{Kept, Place, Remembered, Said};
 pub use outgoing::{Body, Closing, Op, Outgoing, Replace, Sending, Stray, Write};
-pub use saved::{Identity, PendingCall, Run, Saved, Suspended, Taken, Waiting};
+pub use saved::{Identity, Latest, PendingCall, Run, Saved, Suspended, Taken, Waiting};
+pub use story::{Story, cut};
 
 const VERSION: u8 = 1;
 
@@ -26,12 +31,18 @@ pub mod space {
     pub const APPROVAL: &str = "channels/approval";
     pub const BUDGET: &str = "channels/budget";
     pub const BUTTON: &str = "channels/button";
+    /// Decisions again, named so that the newest comes first.
+    pub const DECIDED: &str = "channels/decided";
     pub const DECISION: &str = "channels/decision";
+    /// Says whose direct conversation the application has opened, since they may never write in it.
+    pub const DIRECT: &str = "channels/direct";
     pub const FILE: &str = "channels/file";
     pub const HEALTH: &str = "channels/health";
     pub const NOTES: &str = "channels/notes";
     pub const PARKED: &str = "channels/parked";
+    pub const PAUSED: &str = "channels/paused";
     pub const SENT: &str = "channels/sent";
+    pub const SERIES: &str = "channels/series";
     pub const THREAD: &str = "channels/thread";
     pub const UPLOAD: &str = "channels/upload";
 }
@@ -82,11 +93,17 @@ pub fn unique() -> String {
 }
 
 pub fn conversation_key(channel: &str, thread: &ThreadId) -> ConversationKey {
-    let mut name = thread.room.replace('%', "%25").replace('#', "%23");
-    if let Some(topic) = &thread.topic {
-        name.extend(["#", topic]);
+    ConversationKey { channel: channel.to_owned(), install: thread.install.clone(), thread: thread.name() }
+}
+
+pub fn conversation_id(key: &ConversationKey) -> ConversationId {
+    let (agent, channel) = key.channel.split_once('/').unwrap_or_default();
+    ConversationId {
+        agent: agent.to_owned(),
+        channel: channel.to_owned(),
+        install: key.install.clone(),
+        thread: key.thread.clone(),
     }
-    ConversationKey { channel: channel.to_owned(), install: thread.install.clone(), thread: name }
 }
 
 /// A name that only this conversation gives to `name`.
@@ -97,6 +114,16 @@ pub fn scoped(key: &ConversationKey, name: &str) -> String {
 /// A record that only this conversation can reach.
 pub fn record_of(key: &ConversationKey, space: &str, name: &str) -> RecordKey {
     RecordKey::new(space, scoped(key, "") + name)
+}
+
+/// The record that lists a conversation among its channel's paused ones.
+pub fn paused_record(key: &ConversationKey) -> RecordKey {
+    RecordKey::new(space::PAUSED, format!("{}/{}/{}", key.channel, key.thread, scoped(key, "")))
+}
+
+/// The record that reserves a thread id that a resolver chose.
+pub fn thread_record(agent: &str, thread_id: &str) -> RecordKey {
+    RecordKey::new(space::THREAD, format!("{agent}/{thread_id}"))
 }
 
 /// A line of a transcript.

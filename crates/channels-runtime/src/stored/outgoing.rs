@@ -1,7 +1,7 @@
 use channels_core::adapter::{Role, SendKey};
 use channels_core::display::Task;
 use channels_core::settings::TextFormat;
-use channels_core::{Card, MessageId, MessageRef, ThreadRef, Timestamp};
+use channels_core::{Card, MessageId, MessageRef, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
 use super::{is_default, unique};
@@ -15,6 +15,9 @@ pub struct Outgoing {
     pub turn: u64,
     pub thread: ThreadRef,
     pub op: Op,
+    /// Whose data it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<UserId>,
     /// How far it was when it was parked with a post in doubt, which a retry has to settle first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes: Option<Box<Sending>>,
@@ -150,13 +153,18 @@ pub struct Sending {
 
 impl Outgoing {
     pub fn new(at: Timestamp, turn: u64, thread: &ThreadRef, op: Op) -> Self {
-        Self { key: SendKey(unique()), at, turn, thread: thread.clone(), op, resumes: None }
+        Self { key: SendKey(unique()), at, turn, thread: thread.clone(), op, owner: None, resumes: None }
     }
 }
 
 impl Write {
     pub fn new(body: Body, role: Role) -> Self {
         Self { body, role, from: 0, replace: None, track: false, approval: None }
+    }
+
+    /// Whether it is what a person waits for, and no notice or progress.
+    pub fn is_answer(&self) -> bool {
+        matches!(self.role, Role::Answer | Role::Question)
     }
 
     pub fn replacing(self, message: MessageRef) -> Self {

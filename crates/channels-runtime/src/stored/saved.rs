@@ -2,10 +2,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use channels_core::adapter::SendKey;
 use channels_core::agent::ToolCall;
-use channels_core::{Author, PendingApproval, UserId};
+use channels_core::{Author, PendingApproval, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{Remembered, Sending, Stray, is_default};
+use super::{Inbound, Remembered, Sending, Story, Stray, is_default};
 use crate::route::{Route, Standing};
 
 /// A conversation's state: all that a successor needs besides the logs.
@@ -25,6 +25,8 @@ pub struct Saved {
     /// How many turns in a row bots have started.
     #[serde(skip_serializing_if = "is_default")]
     pub bot_turns: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub latest: Option<Latest>,
 
     /// The number of the newest entry of memory.
     pub last_memory: u64,
@@ -65,9 +67,57 @@ pub struct Saved {
     /// Where memory is not kept: the turn so far of each step that has a call waiting.
     #[serde(skip_serializing_if = "is_default")]
     pub shelved: BTreeMap<u64, Vec<Remembered>>,
+    /// The stories of the events that are held back, running or being answered, by number.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stories: BTreeMap<u64, Story>,
+    /// Whether the erasure that is under way takes everything.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_clearing: bool,
+}
+
+/// What the latest events told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Latest {
+    pub at: Timestamp,
+    /// How to reach the thread.
+    pub thread: ThreadRef,
+    /// Who last did something in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub author: Option<Author>,
 }
 
 impl Saved {
+    pub fn is_muted(&self) -> bool {
+        self.standing == Standing::Muted
+    }
+
+    pub fn is_direct(&self) -> bool {
+        self.latest.as_ref().is_some_and(|latest| latest.thread.is_direct())
+    }
+
+    /// The person whose direct conversation it is.
+    pub fn direct_user(&self) -> Option<&UserId> {
+        Some(&self.latest.as_ref().filter(|_| self.is_direct())?.author.as_ref()?.id)
+    }
+
+    pub fn note_latest(&mut self, event: &Inbound) {
+        let author = event.writer().map(|author| Author::new(author.id.clone(), author.name.clone()));
+        let at = self.latest.as_ref().map_or(event.at, |latest| latest.at.max(event.at));
+        match &mut self.latest {
+            // The application may know less of the route than the platform.
+            Some(latest) if author.is_none() => latest.at = at,
+            latest => *latest = Some(Latest { at, thread: event.thread.clone(), author }),
+        }
+    }
+
+    /// Whether nothing has happened that is worth keeping.
+    pub fn is_blank(&mut self) -> bool {
+        let latest = self.latest.take();
+        let is_blank = *self == Self::default();
+        self.latest = latest;
+        is_blank
+    }
+
     /// Whether a call of this step waits for a decision or an answer.
     pub fn waits_on(&self, step: u64) -> bool {
         self.waiting.iter().any(|call| call.step == step) || self.suspended.iter().any(|call| call.step == step)

@@ -9,7 +9,7 @@ use super::{handle, messages, new_turn, once, plan, withdraw_approvals};
 use crate::conversation::Ledger;
 use crate::present::{Presenter, Scene};
 use crate::route::Standing;
-use crate::stored::{Body, Inbound, Input};
+use crate::stored::{self, Body, Inbound, Input};
 use crate::{Phrase, run};
 
 /// A command as the person typed it.
@@ -99,7 +99,15 @@ pub async fn stop(scene: &Scene, confirms: bool) {
 }
 
 pub async fn pause(scene: &Scene) {
-    scene.conversation.update(|ledger| ledger.saved.paused = Some(scene.number));
+    scene.conversation.update(|ledger| {
+        ledger.saved.paused = Some(scene.number);
+        ledger.put(
+            stored::paused_record(&ledger.key),
+            stored::encode(&stored::conversation_id(&ledger.key)),
+            None,
+            None,
+        );
+    });
     // Only a run is stopped: a post that the operator sent just before must still go out.
     if scene.conversation.read(|ledger| {
         ledger.saved.run.is_some() || ledger.saved.taken.as_ref().is_some_and(|taken| taken.route.is_some())
@@ -110,7 +118,11 @@ pub async fn pause(scene: &Scene) {
 
 /// It waits its turn, so that what was written during the pause is not answered. A later pause may have overtaken it.
 pub fn resume(scene: &Scene) {
-    scene.conversation.update(|ledger| ledger.saved.paused.take_if(|at| *at < scene.number));
+    scene.conversation.update(|ledger| {
+        if ledger.saved.paused.take_if(|at| *at < scene.number).is_some() {
+            ledger.delete(stored::paused_record(&ledger.key));
+        }
+    });
 }
 
 fn start_afresh(presenter: &mut Presenter<'_>) {

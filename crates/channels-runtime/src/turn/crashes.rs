@@ -49,6 +49,8 @@ pub async fn park(scene: &Scene, events: Vec<Inbound>, reason: &str) {
     let park = |presenter: &mut crate::present::Presenter<'_>| {
         run::end(presenter, Ending::Failed(ModelErrorKind::Interrupted.because(reason)));
         conversation.channel.count_parked();
+        presenter.ledger.tell(scene.number, |story| story.park(reason));
+        presenter.ledger.end_stories(&Vec::from_iter(events.iter().map(|event| event.number)));
         events.iter().for_each(|event| presenter.ledger.consume(event.number));
         presenter.ledger.saved.taken = None;
         presenter.ledger.park(

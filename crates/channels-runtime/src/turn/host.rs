@@ -27,7 +27,7 @@ pub fn counted_thread_of(scene: &Arc<Scene>) -> Thread {
 pub fn remember_post(presenter: &mut Presenter<'_>, entry: Remembered) {
     let settings = &presenter.scene.conversation.agent().settings;
     if settings.memory {
-        presenter.ledger.remember_aside(entry);
+        presenter.ledger.remember_aside(Remembered { is_post: true, ..entry });
         presenter.ledger.fit_window(settings.last_messages);
     }
 }

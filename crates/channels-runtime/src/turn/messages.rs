@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use channels_core::admin::Outcome;
 use channels_core::{BoxFuture, EventKind, Message, Turn};
 
 use super::{handle, new_turn, plan};
@@ -37,11 +38,17 @@ pub async fn take(scene: &Arc<Scene>, events: Vec<Inbound>, route: Route) {
 
 /// Gives a message to the handler that its route names.
 pub async fn deliver(scene: &Arc<Scene>, turn: Turn, route: Route) {
-    let own = scene.clone();
-    match route.slot(&scene.conversation.agent().handlers) {
-        Some(slot) => handle(scene, slot, turn, move |turn| run::answer(own, turn)).await,
-        None if route == Route::Context => Box::pin(run::overhear(scene, &turn, None)).await,
-        None => {}
+    let (own, conversation) = (scene.clone(), &scene.conversation);
+    if let Some(slot) = route.slot(&conversation.agent().handlers) {
+        return handle(scene, slot, turn, move |turn| run::answer(own, turn)).await;
+    }
+    let why = conversation.read(|ledger| match route {
+        Route::Context => plan::reason_for_quiet(ledger, &conversation.channel, &scene.author, scene.number),
+        _ => ledger.saved.is_muted().then_some(Outcome::Muted),
+    });
+    scene.tell(|story| story.judge(why.unwrap_or(Outcome::NotAddressed), None));
+    if route == Route::Context {
+        Box::pin(run::overhear(scene, &turn, None)).await;
     }
 }
 
@@ -49,6 +56,7 @@ pub async fn deliver(scene: &Arc<Scene>, turn: Turn, route: Route) {
 pub async fn wake(scene: &Arc<Scene>, prompt: String) {
     let turn = new_turn(scene, Message::new("", prompt));
     if scene.conversation.read(|ledger| ledger.saved.paused.is_some()) {
+        scene.tell(|story| story.judge(Outcome::Paused, None));
         return run::overhear(scene, &turn, None).await;
     }
     let own = scene.clone();

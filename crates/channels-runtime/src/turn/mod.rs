@@ -12,9 +12,11 @@ use std::time::Duration;
 
 use channels_core::adapter::Role;
 use channels_core::adapter::transcript::Item;
+use channels_core::admin::Outcome;
 use channels_core::{Event, EventKind, Message, Next, Result, Turn};
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, Span};
 
 pub use actions::{expire_approvals, withdraw_approvals};
 pub use host::thread_of;
@@ -22,6 +24,7 @@ pub use messages::join_follow_ups;
 pub use plan::{Plan, next_urgent, plan};
 
 use crate::conversation::{Conversation, Ledger};
+use crate::observe::SPANS;
 use crate::present::{Mode, Scene, Stage};
 use crate::route::Route;
 use crate::run::{self, Ending};
@@ -35,6 +38,17 @@ const ENRICH_TRIES: u32 = 6;
 
 /// Takes the turn that [`plan`] chose.
 pub async fn take(conversation: Arc<Conversation>, cancel: CancellationToken) {
+    let last = conversation.read(|ledger| ledger.saved.taken.as_ref().and_then(|taken| taken.events.last().copied()));
+    let span = span(&conversation, last);
+    take_turn(conversation, cancel).instrument(span).await;
+}
+
+fn span(conversation: &Conversation, event: Option<u64>) -> Span {
+    let key = conversation.key();
+    tracing::debug_span!(target: SPANS, "turn", channel = key.channel, thread = key.thread, event)
+}
+
+async fn take_turn(conversation: Arc<Conversation>, cancel: CancellationToken) {
     let (mut events, route) = conversation.read(|ledger| {
         let taken = ledger.saved.taken.as_ref();
         let events =
@@ -53,7 +67,12 @@ pub async fn take(conversation: Arc<Conversation>, cancel: CancellationToken) {
     });
     if let (Some(scene), Some(last)) = (&scene, events.last()) {
         let was_begun = conversation.read(|ledger| ledger.saved.handling.contains_key(&last.number));
-        conversation.update(|ledger| begin(ledger, scene, last));
+        conversation.update(|ledger| {
+            ledger.speaker = last.user().cloned();
+            begin(ledger, scene, last);
+            let crashes = ledger.saved.crashes;
+            ledger.tell(last.number, |story| story.crashes = crashes);
+        });
         if was_interrupted || was_begun {
             scene.stage.status.assume_shown().await;
         }
@@ -80,7 +99,7 @@ pub async fn take(conversation: Arc<Conversation>, cancel: CancellationToken) {
     cancel.cancel();
     conversation.update(|ledger| {
         finish(ledger, scene.as_deref(), &numbers);
-        (ledger.saved.taken, ledger.saved.crashes, ledger.active) = (None, 0, None);
+        (ledger.saved.taken, ledger.saved.crashes, ledger.active, ledger.speaker) = (None, 0, None, None);
     });
     // If the next turn is what kills the process, this one must not be blamed again.
     if was_interrupted && conversation.read(|ledger| !ledger.inbox.is_empty()) {
@@ -93,7 +112,7 @@ pub async fn take_urgent(conversation: Arc<Conversation>, event: Inbound) {
     conversation.load_memory().await;
     let scene = Scene::new(&conversation, &event, Stage::new(Mode::Off, CancellationToken::new()));
     conversation.update(|ledger| begin(ledger, &scene, &event));
-    dispatch(&scene, vec![event], None).await;
+    dispatch(&scene, vec![event], None).instrument(span(&conversation, Some(scene.number))).await;
     conversation.update(|ledger| finish(ledger, Some(&scene), &[scene.number]));
 }
 
@@ -103,6 +122,8 @@ fn begin(ledger: &mut Ledger, scene: &Scene, event: &Inbound) {
         return;
     }
     ledger.saved.handling.insert(event.number, Default::default());
+    ledger.saved.note_latest(event);
+    ledger.begin_story(event);
     if !scene.conversation.channel.is_tailed() {
         return;
     }
@@ -119,6 +140,7 @@ fn finish(ledger: &mut Ledger, scene: Option<&Scene>, numbers: &[u64]) {
     if let Some(scene) = scene.filter(|scene| scene.conversation.channel.is_tailed()) {
         ledger.line(&scene.key, Item::End(*scene.stage.outcome.lock()));
     }
+    ledger.end_stories(numbers);
     numbers.iter().for_each(|number| ledger.consume(*number));
 }
 
@@ -158,7 +180,7 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
             Input::Event(EventKind::Reaction(reaction)) => observe(scene, &handlers.reaction, reaction).await,
             Input::Event(EventKind::Edit(message)) => observe(scene, &handlers.edit, message).await,
             Input::Event(EventKind::Delete(deletion)) => observe(scene, &handlers.delete, deletion).await,
-            Input::Event(_) => {}
+            Input::Event(_) | Input::Erase(_) => {}
             Input::Decide { code, approved } => actions::take_trusted(scene, code, approved).await,
             Input::Wake(prompt) => messages::wake(scene, prompt).await,
             Input::Pause => commands::pause(scene).await,
@@ -213,14 +235,15 @@ async fn handle<T, Fut>(
 {
     let next = Next::new(default);
     let outcome = match slot {
-        Slot::Disabled => return,
+        Slot::Disabled => return scene.tell(|story| story.judge(Outcome::NoHandler, None)),
         Slot::Default => shield::caught(next.run(turn)).await,
         Slot::Custom(handler) => shield::caught(async { handler.call(turn, next).await }).await,
     };
-    let channel = &scene.conversation.channel.id;
-    match outcome {
-        Ok(Ok(())) => {}
-        Ok(Err(error)) => tracing::error!(%channel, "a handler failed: {error}"),
-        Err(panic) => tracing::error!(%channel, "a handler {panic}"),
-    }
+    let why = match outcome {
+        Ok(Ok(())) => return,
+        Ok(Err(error)) => format!("a handler failed: {error}"),
+        Err(panic) => format!("a handler {panic}"),
+    };
+    tracing::error!(channel = %scene.conversation.channel.id, "{why}");
+    scene.tell(|story| story.judge(Outcome::HandlerFailed, Some(&why)));
 }

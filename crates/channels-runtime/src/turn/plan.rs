@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use channels_core::{Command, EventKind, Message, Timestamp, UserId};
+use channels_core::admin::Outcome;
+use channels_core::{Author, Command, EventKind, Message, Timestamp, UserId};
 use tokio_util::sync::CancellationToken;
 
 use crate::Concurrency;
@@ -21,6 +22,8 @@ pub enum Plan {
     Wait(Timestamp),
     /// Approvals are due to be withdrawn.
     Expire,
+    /// This order goes ahead of all that waits.
+    Erase(Box<Inbound>),
     /// The turn is recorded in the ledger, and this stops it.
     Take(CancellationToken),
 }
@@ -34,10 +37,16 @@ pub fn plan(ledger: &mut Ledger, channel: &LiveChannel, now: Timestamp) -> Plan 
         return wait(ledger.inbox.front().map(|_| now));
     }
     if ledger.saved.taken.is_none() {
+        if let Some(order) = ledger.next_erasure() {
+            return Plan::Erase(Box::new(order.clone()));
+        }
         if expiry.is_some_and(|expiry| expiry <= now) {
             return Plan::Expire;
         }
-        match choose(ledger, channel, now) {
+        let mut limited = Vec::new();
+        let chosen = choose(ledger, channel, now, &mut limited);
+        limited.into_iter().for_each(|number| ledger.hold_back(number));
+        match chosen {
             Ok(taken) => ledger.saved.taken = Some(taken),
             Err(until) => return wait(until),
         }
@@ -56,7 +65,13 @@ type Batch = (u64, bool);
 type Draft<'a> = (Vec<&'a Inbound>, Option<Route>, Option<Batch>);
 
 /// The next turn, or when to look again. A sender who is over their rate waits, and the others go first.
-fn choose(ledger: &mut Ledger, channel: &LiveChannel, now: Timestamp) -> Result<Taken, Option<Timestamp>> {
+/// `limited` gets the first event of each such sender.
+fn choose(
+    ledger: &mut Ledger,
+    channel: &LiveChannel,
+    now: Timestamp,
+    limited: &mut Vec<u64>,
+) -> Result<Taken, Option<Timestamp>> {
     let (mut events, mut due) = (Vec::from_iter(&ledger.inbox), None);
     let sooner = |a: Option<Timestamp>, b: Option<Timestamp>| a.into_iter().chain(b).min();
     let (turn, route, batch, runs) = loop {
@@ -70,6 +85,7 @@ fn choose(ledger: &mut Ledger, channel: &LiveChannel, now: Timestamp) -> Result<
             Ok(()) => break (turn, route, batch, runs),
             Err(until) => due = sooner(due, until),
         }
+        limited.push(first.number);
         events.retain(|event| event.author.id != first.author.id);
     };
 
@@ -172,10 +188,18 @@ pub fn route_of(ledger: &Ledger, channel: &LiveChannel, pieces: &[&Inbound], bat
         Route::Subscribed | Route::Other | Route::Ignore if batch_is_mention => Route::Mention,
         route => route,
     };
-    let was_stopped = saved.stopped.get(&first.author.id).is_some_and(|at| first.number < *at);
-    let is_bot_loop = first.author.is_bot && saved.bot_turns >= channel.settings.max_bot_turns;
-    let keeps_quiet = saved.paused.is_some() || was_stopped || is_bot_loop;
+    let keeps_quiet = reason_for_quiet(ledger, channel, &first.author, first.number).is_some();
     if route != Route::Ignore && keeps_quiet { Route::Context } else { route }
+}
+
+/// Why a message is not answered even if it is for the agent.
+pub fn reason_for_quiet(ledger: &Ledger, channel: &LiveChannel, author: &Author, number: u64) -> Option<Outcome> {
+    let saved = &ledger.saved;
+    match () {
+        () if saved.paused.is_some() => Some(Outcome::Paused),
+        () if saved.stopped.get(&author.id).is_some_and(|at| number < *at) => Some(Outcome::Stopped),
+        () => (author.is_bot && saved.bot_turns >= channel.settings.max_bot_turns).then_some(Outcome::FromBot),
+    }
 }
 
 /// Whether the event came after the start of this turn, and is no part of it.

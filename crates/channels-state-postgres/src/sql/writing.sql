@@ -38,16 +38,21 @@ BEGIN
     result.interrupted := c.unreleased IS TRUE;
     IF c.id IS NULL THEN
         INSERT INTO conversations
-            (id, channel, install, thread, lock, lock_id, followed, last_event, pending, due, lease, unreleased)
-        VALUES (e.id, e.channel, e.install, e.thread, c.lock, c.lock_id, e.follow, 1, 1, c.due, c.lease, leasing)
+            (id, channel, install, thread, lock, lock_id, followed, last_event, pending, due, lease, unreleased, active)
+        VALUES (e.id, e.channel, e.install, e.thread, c.lock, c.lock_id, e.follow, 1, 1, c.due, c.lease, leasing, e.rank)
         RETURNING * INTO c;
     ELSE
         UPDATE conversations
         SET lock = c.lock, lock_id = c.lock_id, followed = followed OR e.follow, last_event = last_event + 1,
-            pending = pending + 1, due = c.due, lease = c.lease, unreleased = unreleased OR leasing, vacant_since = NULL
+            pending = pending + 1, due = c.due, lease = c.lease, unreleased = unreleased OR leasing, vacant_since = NULL,
+            active = greatest(active, e.rank)
         WHERE id = e.id RETURNING * INTO c;
     END IF;
     INSERT INTO entries VALUES (e.id, 2, c.last_event, e.person, e.payload);
+    IF e.rank IS NOT NULL THEN
+        INSERT INTO traces VALUES (e.id, c.last_event, e.channel, e.rank, now, e.message, e.person, false, e.trace);
+        IF e.person IS NOT NULL THEN INSERT INTO people VALUES (e.id, e.person) ON CONFLICT DO NOTHING; END IF;
+    END IF;
     INSERT INTO dedupe VALUES (e.dedupe_id, e.channel, e.install, e.dedupe_key, now + e.dedupe_ttl)
     ON CONFLICT (id) DO UPDATE SET expires = excluded.expires;
     IF leasing THEN RETURN leased(c, result.interrupted); END IF;
@@ -93,11 +98,13 @@ END $$;
 CREATE FUNCTION apply(
     target bytea, held bigint, by_writer bigint, by_serial bigint, new_state bytea, follow boolean,
     appended entries[], removed_logs smallint[], removed_numbers bigint[], written records[], forward incoming[],
-    seen bigint, releasing boolean, next_due bigint, OUT released boolean, OUT newest bigint
+    seen bigint, releasing boolean, next_due bigint,
+    revised revision[], joined bytea[], forgetting boolean, forgotten bytea, OUT released boolean, OUT newest bigint
 ) LANGUAGE plpgsql AS $$
 DECLARE
     c record;
     entry entries;
+    change revision;
     r records;
     e incoming;
     handled bigint := 0;
@@ -129,6 +136,11 @@ BEGIN
     SET state = coalesce(new_state, state), followed = coalesce(follow, followed), pending = pending - handled,
         writer = by_writer, serial = by_serial
     WHERE id = target RETURNING last_event INTO newest;
+    FOREACH change IN ARRAY revised LOOP
+        PERFORM revise(target, change);
+    END LOOP;
+    IF cardinality(joined) > 0 THEN INSERT INTO people SELECT target, unnest(joined) ON CONFLICT DO NOTHING; END IF;
+    IF forgetting THEN PERFORM forget(target, forgotten); END IF;
     FOREACH r IN ARRAY written LOOP
         PERFORM set_record(r);
     END LOOP;
@@ -144,8 +156,7 @@ BEGIN
     END IF;
     IF released THEN
         UPDATE conversations SET lease = NULL, unreleased = false, due = next_due, vacant_since = CASE
-            WHEN state IS NULL AND NOT followed AND next_due IS NULL
-                AND NOT EXISTS (SELECT FROM entries WHERE conversation = target) THEN clock()
+            WHEN state IS NULL AND NOT followed AND next_due IS NULL AND is_empty(target) THEN clock()
         END WHERE id = target;
     END IF;
 END $$;

@@ -22,6 +22,25 @@ if followed == '0' and not has_unseen_event() then set(c, 'followed', false) end
 for _ = 1, take_number() do append(log_key(take(), c.id), take(), take_optional(), take()) end
 rewrite_logs()
 for _ = 1, take_number() do remove(log_key(take(), c.id), take()) end
+for _ = 1, take_number() do
+  local number = take()
+  if take_flag() then revise_trace(c.id, number, take_flag(), take()) else remove_trace(c.id, number) end
+end
+for _ = 1, take_number() do add_person(c.id, take()) end
+if take_flag() then
+  local only, waiting = take_optional(), {}
+  for _, event in ipairs(call('XRANGE', log_key('inbox', c.id), '-', '+')) do waiting[event[2][4] or false] = true end
+  for _, person in ipairs(only and { only } or tails(PEOPLE, as_part(c.id))) do
+    if not waiting[person] then remove_person(c.id, person) end
+  end
+  if not only then
+    call('HDEL', c.key, 'state')
+    if not has_traces(c.id) then set_active(c, false) end
+  end
+  -- A stream keeps the bytes of a deleted entry for as long as its neighbours, so the logs are written afresh.
+  for _, log in ipairs(LOGS) do misfits[log_key(log, c.id)] = {} end
+  rewrite_logs()
+end
 for _ = 1, take_number() do take_record(take()) end
 for _ = 1, take_number() do
   local _, other = take_event()

@@ -53,3 +53,19 @@ local function set_or_clear(key, field, value)
   if value then call('HSET', key, field, value) else call('HDEL', key, field) end
 end
 
+-- Reads a `length:text` part of an id, and says where it ends.
+local function part(id, start)
+  local colon = string.find(id, ':', start, true)
+  local last = colon + tonumber(string.sub(id, start, colon - 1))
+  return string.sub(id, colon + 1, last), last
+end
+
+local function as_part(text) return #text .. ':' .. text end
+
+-- What follows `head` in the members of a sorted set that start with it. No text has the byte 255.
+local function tails(key, head, limit)
+  local members = call('ZRANGEBYLEX', key, '[' .. head, '(' .. head .. '\255', 'LIMIT', 0, limit or -1)
+  for index, member in ipairs(members) do members[index] = string.sub(member, #head + 1) end
+  return members
+end
+

@@ -5,22 +5,15 @@ local LOCKS = prefix .. 'locks'
 local function conversation_key(id) return prefix .. 'conversation:' .. id end
 local function due_key(channel) return prefix .. 'due:' .. channel end
 
--- Reads a `length:text` part of an id, and says where it ends.
-local function part(id, start)
-  local colon = string.find(id, ':', start, true)
-  local last = colon + tonumber(string.sub(id, start, colon - 1))
-  return string.sub(id, colon + 1, last), last
-end
-
 -- An absent field is `false`. While it is leased, `due` is when the lease runs out.
 local function conversation(id)
   local channel, last = part(id, 1)
   local scope = string.sub(id, 1, select(2, part(id, last + 1)))
   local key = conversation_key(id)
-  local fields = call('HMGET', key, 'last_event', 'followed', 'lock', 'due', 'lease', 'unreleased')
+  local fields = call('HMGET', key, 'last_event', 'followed', 'lock', 'due', 'lease', 'unreleased', 'active')
   return {
     id = id, key = key, scope = scope, queue = due_key(channel), last_event = fields[1], followed = fields[2],
-    lock = fields[3], due = fields[4], lease = fields[5], unreleased = fields[6],
+    lock = fields[3], due = fields[4], lease = fields[5], unreleased = fields[6], active = fields[7],
   }
 end
 
@@ -41,7 +34,14 @@ local function wake_waiter(c)
   if first[1] then call('ZADD', c.queue, first[2], first[1]) end
 end
 
--- Whether only its logs can keep it from being pruned.
+local function set_active(c, rank)
+  local head = as_part((part(c.id, 1)))
+  if c.active then call('ZREM', ACTIVE, head .. padded(c.active) .. c.id) end
+  if rank then call('ZADD', ACTIVE, 0, head .. padded(rank) .. c.id) end
+  set(c, 'active', rank)
+end
+
+-- Whether only its logs and traces can keep it from being pruned.
 local function is_bare(c) return not c.due and not c.followed and call('HEXISTS', c.key, 'state') == 0 end
 
 -- Takes the lock of a conversation that is due, unless a lease that has not run out holds it.
@@ -72,6 +72,7 @@ local function take_event()
   local c, lock, dedupe_key, dedupe_ttl = conversation(take()), take_optional(), take(), take_number()
   local only_if_followed, follow, max_pending = take_flag(), take_flag(), take_number()
   local person, payload, inbox = take_optional(), take(), log_key('inbox', c.id)
+  local trace = take_flag() and { rank = take(), message = take_optional(), payload = take() }
   if tonumber(call('ZSCORE', DEDUPE, c.scope .. dedupe_key) or 0) > now then return 'duplicate' end
   if only_if_followed and not c.followed then return 'not followed' end
   if call('XLEN', inbox) >= max_pending then return 'full' end
@@ -82,6 +83,12 @@ local function take_event()
   if follow then set(c, 'followed', '1') end
   append(inbox, c.last_event, person, payload)
   rewrite_logs()
+  if trace then
+    trace.number, trace.stored, trace.person, trace.flagged = c.last_event, digits(now), person, false
+    add_trace(c.id, trace)
+    if person then add_person(c.id, person) end
+    if not c.active or padded(c.active) < padded(trace.rank) then set_active(c, trace.rank) end
+  end
   if not c.lease then
     if c.lock then
       call('ZREM', waiting_key(c), c.id)

@@ -13,7 +13,9 @@ for _, id in ipairs(older(EXPIRIES, now)) do delete_record(id) end
 for _, id in ipairs(older(VACANT, now - IDLE)) do
   local c, logs = conversation(id), {}
   for index, log in ipairs(LOGS) do logs[index] = log_key(log, id) end
-  if is_bare(c) and call('EXISTS', unpack(logs)) == 0 then
+  if is_bare(c) and call('EXISTS', unpack(logs)) == 0 and not has_traces(id) then
+    for _, person in ipairs(tails(PEOPLE, as_part(id))) do remove_person(id, person) end
+    set_active(c, false)
     call('DEL', c.key)
     call('ZREM', CONVERSATIONS, id)
   end

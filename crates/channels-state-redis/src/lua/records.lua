@@ -1,3 +1,5 @@
+local PERSONAL = prefix .. 'personal'
+
 local function record_key(id) return prefix .. 'record:' .. id end
 
 local function is_live(id)
@@ -33,7 +35,13 @@ local function give_records(from, to, limit, enough, most)
   end
 end
 
+local function disown(id)
+  local person = call('HGET', record_key(id), 'person')
+  if person then call('ZREM', PERSONAL, as_part(person) .. id) end
+end
+
 local function delete_record(id)
+  disown(id)
   call('DEL', record_key(id))
   call('ZREM', RECORDS, id)
   call('ZREM', EXPIRIES, id)
@@ -43,6 +51,8 @@ end
 local function take_record(id)
   if not take_flag() then return delete_record(id) end
   local key, value, expires, owner, person = record_key(id), take(), take_optional(), take_optional(), take_optional()
+  disown(id)
+  if person then call('ZADD', PERSONAL, 0, as_part(person) .. id) end
   call('HSET', key, 'value', value)
   set_or_clear(key, 'expires', expires)
   set_or_clear(key, 'owner', owner)

@@ -94,7 +94,7 @@ async fn a_full_disk_refuses_events_until_there_is_room() {
         assert!(stored < 99);
     };
     assert!(matches!(error, StateError::Unavailable(why) if why.contains("full")));
-    assert_eq!(folder.count("entries"), stored);
+    assert_eq!(folder.count("entries WHERE conversation > 0"), stored);
     assert!(state.get(&ballast).await.unwrap().is_some());
 
     state.put(&ballast, None, Expect::Any).await.unwrap();
@@ -120,7 +120,7 @@ async fn one_failure_neither_spoils_its_group_nor_half_applies() {
         assert_eq!((work.last_event, work.interrupted), (1, false));
         assert_eq!(state.renew(&[work.lease], HOUR).await.unwrap(), [true]);
     }
-    assert_eq!(folder.count("entries"), 40 + 32);
+    assert_eq!(folder.count("entries WHERE conversation > 0"), 40 + 32);
 }
 
 #[tokio::test]

@@ -2,13 +2,14 @@
 
 mod moving;
 mod tables;
+mod traces;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::state::{
-    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Incoming, Item, Lease, LocalBus,
-    Log, Record, RecordKey, Span, StateError, StateResult,
+    Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Expect, Export, Holdings, Incoming, Item, Lease,
+    LocalBus, Log, Record, RecordKey, Span, StateError, StateResult, Trace, Traces,
 };
 use channels_core::{BoxStream, Bytes, StateAdapter, Timestamp, async_trait};
 use parking_lot::{Mutex, MutexGuard};
@@ -233,6 +234,23 @@ impl StateAdapter for MemoryState {
 
     async fn list(&self, space: &str, after: Option<&str>, limit: usize) -> StateResult<Vec<(String, Record)>> {
         Ok(self.reach().await?.tables.list(space, after, limit, now()))
+    }
+
+    async fn traces(&self, which: Traces, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, Trace)>> {
+        Ok(self.reach().await?.tables.traces(&which, before, limit))
+    }
+
+    async fn active(&self, channel: &str, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, u64)>> {
+        Ok(self.reach().await?.tables.active(channel, before, limit))
+    }
+
+    async fn holdings(&self, person: &str) -> StateResult<Holdings> {
+        Ok(self.reach().await?.tables.holdings(person, now()))
+    }
+
+    async fn prune_traces(&self, channel: &str, before: u64) -> StateResult<()> {
+        self.reach().await?.tables.prune_traces(channel, before);
+        Ok(())
     }
 
     async fn prune(&self) -> StateResult<()> {

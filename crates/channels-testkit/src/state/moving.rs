@@ -17,10 +17,13 @@ impl Tables {
                 due: if found.unreleased { Some(Timestamp(0)) } else { found.due },
                 interrupted: found.unreleased,
                 last_event: found.last_event,
+                active: found.active,
             }));
             for log in [Log::Inbox, Log::Memory, Log::Outbox, Log::Transcript] {
                 items.extend(found.log(log).values().map(|entry| Item::Entry(key.clone(), log, entry.clone())));
             }
+            items.extend(found.traces.values().map(|trace| Item::Trace(key.clone(), trace.clone())));
+            items.extend(found.people.iter().map(|person| Item::Person(key.clone(), person.clone())));
         }
         for ((channel, install, key), expires) in self.dedupe.clone() {
             items.extend((expires > now).then_some(Item::Dedupe(Dedupe { channel, install, key, expires })));
@@ -31,6 +34,7 @@ impl Tables {
     }
 
     pub fn import(&mut self, items: Vec<Item>, now: Timestamp) -> StateResult<()> {
+        let orphan = || StateError::Unavailable("an item came before its conversation".into());
         for item in items {
             match item {
                 Item::Conversation(new) => {
@@ -42,12 +46,18 @@ impl Tables {
                         unreleased: new.interrupted,
                         released_at: now,
                         last_event: new.last_event,
+                        active: new.active,
                         ..Conversation::default()
                     });
                 }
                 Item::Entry(key, log, entry) => {
-                    let orphan = || StateError::Unavailable("an entry came before its conversation".into());
                     self.conversations.get_mut(&key).ok_or_else(orphan)?.logs[log as usize].insert(entry.number, entry);
+                }
+                Item::Trace(key, trace) => {
+                    self.conversations.get_mut(&key).ok_or_else(orphan)?.traces.insert(trace.number, trace);
+                }
+                Item::Person(key, person) => {
+                    self.conversations.get_mut(&key).ok_or_else(orphan)?.people.insert(person);
                 }
                 Item::Dedupe(Dedupe { channel, install, key, expires }) => {
                     self.dedupe.insert((channel, install, key), expires);

@@ -1,12 +1,12 @@
 //! The rules of a store, in their plainest form. Other stores are tested against this.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::time::Duration;
 
 use channels_core::state::{
     Accepted, Changes, Claimed, Committed, ConversationKey, Entry, Incoming, Lease, Log, Record, RecordKey, Span,
-    StateError, StateResult, Work,
+    StateError, StateResult, Trace, Work,
 };
 use channels_core::{Bytes, InstallId, Timestamp};
 
@@ -27,6 +27,9 @@ pub struct Conversation {
     pub released_at: Timestamp,
     pub last_event: u64,
     pub logs: [BTreeMap<u64, Entry>; 4],
+    pub traces: BTreeMap<u64, Trace>,
+    pub active: Option<u64>,
+    pub people: BTreeSet<String>,
 }
 
 impl Conversation {
@@ -43,7 +46,8 @@ impl Conversation {
     }
 
     fn is_vacant(&self) -> bool {
-        self.state.is_none() && self.due.is_none() && !self.followed && self.logs.iter().all(BTreeMap::is_empty)
+        let is_empty = self.logs.iter().all(BTreeMap::is_empty) && self.traces.is_empty();
+        self.state.is_none() && self.due.is_none() && !self.followed && is_empty
     }
 }
 
@@ -76,6 +80,9 @@ impl Tables {
         let conversation = self.conversations.entry(event.key.clone()).or_default();
         conversation.followed |= event.follow;
         conversation.last_event += 1;
+        if let Some(trace) = event.trace {
+            conversation.trace(trace, event.person.clone(), now);
+        }
         let entry = Entry { number: conversation.last_event, person: event.person, payload: event.payload };
         conversation.logs[Log::Inbox as usize].insert(entry.number, entry);
         if conversation.lease.is_none() {
@@ -154,6 +161,13 @@ impl Tables {
         }
         for (log, number) in changes.remove {
             conversation.logs[log as usize].remove(&number);
+        }
+        for (number, revision) in changes.traces {
+            conversation.revise(number, revision);
+        }
+        conversation.people.extend(changes.people);
+        if let Some(forget) = &changes.forget {
+            conversation.forget(forget);
         }
         for (key, record) in changes.records {
             self.set(key, record);

@@ -8,6 +8,9 @@ use super::{ALL, INSTANT, LONG, Subject, entry, event, key, release, threads};
 
 fn a_bit_of_everything() -> Changes {
     Changes {
+        traces: Vec::new(),
+        people: vec!["cy".into()],
+        forget: None,
         state: Some("state".into()),
         followed: Some(true),
         append: vec![(Log::Memory, entry(1, "said"))],

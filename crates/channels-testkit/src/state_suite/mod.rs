@@ -4,6 +4,7 @@
 mod accepting;
 #[doc(hidden)]
 mod committing;
+mod fill;
 #[doc(hidden)]
 mod leasing;
 #[doc(hidden)]
@@ -12,6 +13,8 @@ mod moving;
 mod random;
 #[doc(hidden)]
 mod records;
+#[doc(hidden)]
+mod traces;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -22,11 +25,12 @@ use channels_core::state::{
 use channels_core::{Bytes, StateAdapter, Timestamp};
 use futures_util::future::LocalBoxFuture;
 
+pub use fill::fill_store;
 pub use moving::exported;
 
 #[doc(hidden)]
 pub mod cases {
-    pub use super::{accepting::*, committing::*, leasing::*, moving::*, random::*, records::*};
+    pub use super::{accepting::*, committing::*, leasing::*, moving::*, random::*, records::*, traces::*};
 }
 
 /// Makes a test of each rule of [`StateAdapter`], and a seeded comparison with [`crate::MemoryState`].
@@ -83,6 +87,11 @@ macro_rules! state_suite {
             logs_are_read_in_pages_from_either_end
             keys_and_payloads_may_hold_anything
             pruning_keeps_what_is_live
+            a_stored_event_leaves_a_trace_that_can_be_revised_and_removed
+            traces_are_found_across_conversations_by_rank_flag_and_message
+            activity_and_people_outlast_their_traces
+            a_conversation_forgets_all_but_those_whose_events_wait
+            a_persons_live_records_are_found
             a_put_happens_only_as_expected
             racing_swaps_have_one_winner
             an_expired_record_is_absent
@@ -212,6 +221,7 @@ pub fn event(thread: &str) -> Incoming {
         lease_for: None,
         person: Some("ann".into()),
         payload: name.into(),
+        trace: None,
     }
 }
 

@@ -1,21 +1,24 @@
 use std::collections::{BTreeSet, HashSet};
 
 use channels_core::state::{
-    Accepted, Changes, Conversation, Dedupe, Expect, Incoming, Item, Log, Record, RecordKey, StateResult,
+    Accepted, Changes, Conversation, Dedupe, Expect, Incoming, Item, Log, Record, RecordKey, StateResult, Trace,
+    TraceFilter, Traces,
 };
 use channels_core::{Bytes, StateAdapter, Timestamp};
 use futures_util::{StreamExt, TryStreamExt};
 
 use super::{CHANNEL, INSTANT, LONG, Subject, entry, event, key, release, threads};
 
-/// A store's whole export, sorted so that two can be compared. It panics if an entry comes before its conversation.
+/// A store's whole export, sorted so that two can be compared. It panics if an item comes before its conversation.
 pub async fn exported(store: &dyn StateAdapter) -> StateResult<Vec<Item>> {
     let items: Vec<_> = store.export().await?.try_collect().await?;
     let mut known = HashSet::new();
     for item in &items {
         match item {
             Item::Conversation(conversation) => assert!(known.insert(&conversation.key), "it came twice: {item:?}"),
-            Item::Entry(key, ..) => assert!(known.contains(key), "it came before its conversation: {item:?}"),
+            Item::Entry(key, ..) | Item::Trace(key, _) | Item::Person(key, _) => {
+                assert!(known.contains(key), "it came before its conversation: {item:?}")
+            }
             Item::Dedupe(_) | Item::Record(..) => {}
         }
     }
@@ -28,13 +31,24 @@ pub(super) fn sorted(mut items: Vec<Item>) -> Vec<Item> {
         Item::Entry(key, log, entry) => format!("1 {key:?} {log:?} {:020}", entry.number),
         Item::Dedupe(dedupe) => format!("2 {dedupe:?}"),
         Item::Record(key, _) => format!("3 {key:?}"),
+        Item::Trace(key, trace) => format!("4 {key:?} {:020}", trace.number),
+        Item::Person(key, person) => format!("5 {key:?} {person:?}"),
     });
     items
 }
 
 fn bare(thread: &str) -> Conversation {
     let key = key(thread);
-    Conversation { key, state: None, followed: false, lock: None, due: None, interrupted: false, last_event: 7 }
+    Conversation {
+        key,
+        state: None,
+        followed: false,
+        lock: None,
+        due: None,
+        interrupted: false,
+        last_event: 7,
+        active: None,
+    }
 }
 
 pub async fn an_export_holds_what_is_live_and_leaves_leases_working(store: Subject) -> StateResult<()> {
@@ -64,7 +78,13 @@ pub async fn what_is_imported_works_and_is_exported_again(store: Subject) -> Sta
     let room = || Some("room\0".to_owned());
     let (owner, person) = (Some("own\0er".into()), Some("語".into()));
     let file = Record { value: binary.repeat(1000).into(), expires: Some(later), owner, person };
+    let (message, person) = (Some("m\0".to_owned()), Some("gone".into()));
+    let (rank, payload) = (i64::MAX as u64 - 1, binary.clone());
+    let trace = Trace { number: 6, rank, stored: later, message, person, flagged: true, payload };
     let items = sorted(vec![
+        Item::Conversation(Conversation { active: Some(rank + 1), ..bare("traced") }),
+        Item::Trace(key("traced"), trace.clone()),
+        Item::Person(key("traced"), "語".into()),
         Item::Conversation(Conversation { due: Some(Timestamp(0)), interrupted: true, lock: room(), ..bare("cut") }),
         Item::Conversation(Conversation { due: Some(Timestamp(5)), lock: room(), ..bare("locked") }),
         Item::Conversation(Conversation { due: Some(later), state: Some(Bytes::new()), ..bare("later") }),
@@ -90,6 +110,15 @@ pub async fn what_is_imported_works_and_is_exported_again(store: Subject) -> Sta
     assert!(exported(&*store).await? == items);
 
     assert!(store.get(&RecordKey::new("files", "a\0")).await? == Some(file));
+    for filter in [TraceFilter::All, TraceFilter::Flagged, TraceFilter::Message("m\0".into())] {
+        assert_eq!(
+            store.traces(Traces::Channel(CHANNEL.into(), filter), u64::MAX, 9).await?,
+            [(key("traced"), trace.clone())]
+        );
+    }
+    assert_eq!(store.active(CHANNEL, u64::MAX, 9).await?, [(key("traced"), rank + 1)]);
+    let holdings = store.holdings("語").await?;
+    assert_eq!((holdings.conversations, holdings.records), (vec![key("traced")], vec![RecordKey::new("files", "a\0")]));
     assert_eq!(store.take(seen).await?, Accepted::Duplicate);
     let work = store.claim_all().await?;
     assert_eq!((threads(&work), work[0].interrupted, work[0].last_event), (vec!["cut"], true, 7));
@@ -99,6 +128,8 @@ pub async fn what_is_imported_works_and_is_exported_again(store: Subject) -> Sta
     let idle = store.lease(Incoming { only_if_followed: true, ..event("idle") }, LONG).await?;
     assert_eq!((idle.last_event, idle.interrupted, idle.state), (8, false, Some(binary)));
     assert!(store.import(vec![Item::Entry(key("unknown"), Log::Memory, entry(1, "lost"))]).await.is_err());
+    assert!(store.import(vec![Item::Trace(key("unknown"), trace)]).await.is_err());
+    assert!(store.import(vec![Item::Person(key("unknown"), "ann".into())]).await.is_err());
     Ok(())
 }
 

@@ -5,8 +5,8 @@
 use std::collections::HashSet;
 
 use channels_core::state::{
-    Accepted, Changes, ConversationKey, Entry, Expect, Incoming, Item, Lease, Log, Record, RecordKey, Release, Span,
-    StateResult, Work,
+    Accepted, Changes, ConversationKey, Entry, Expect, Forget, Incoming, Item, Lease, Log, NewTrace, Record, RecordKey,
+    Release, Revision, Span, StateResult, Trace, TraceFilter, Traces, Work,
 };
 use channels_core::{Bytes, Timestamp};
 use fastrand::Rng;
@@ -23,6 +23,8 @@ struct Dice {
     rng: Rng,
     channels: [String; 2],
     start: Timestamp,
+    /// How many ranks it has given.
+    ranks: u64,
 }
 
 impl Dice {
@@ -55,6 +57,21 @@ impl Dice {
         ConversationKey { channel, install: if self.one_in(6) { "other" } else { "" }.into(), thread: self.name(3) }
     }
 
+    /// Never the same twice, and not quite in order, as from instances whose clocks differ.
+    fn rank(&mut self) -> u64 {
+        self.ranks += 1;
+        ((self.ranks + self.rng.u64(..8)) << 16) + self.ranks
+    }
+
+    fn revision(&mut self) -> (u64, Option<Revision>) {
+        let revision = Revision { flagged: self.one_in(2), payload: self.bytes() };
+        (self.rng.u64(1..9), (!self.one_in(3)).then_some(revision))
+    }
+
+    fn forget(&mut self) -> Forget {
+        if self.one_in(2) { Forget::Everything } else { Forget::Person(self.name(3)) }
+    }
+
     fn event(&mut self) -> Incoming {
         Incoming {
             key: self.key(),
@@ -67,6 +84,11 @@ impl Dice {
             lease_for: self.pick(&[None, Some(INSTANT), Some(LONG)]),
             person: self.one_in(2).then(|| self.name(2)),
             payload: self.bytes(),
+            trace: self.one_in(2).then(|| NewTrace {
+                rank: self.rank(),
+                message: self.one_in(2).then(|| self.name(3)),
+                payload: self.bytes(),
+            }),
         }
     }
 
@@ -84,6 +106,9 @@ impl Dice {
             followed: self.pick(&[None, Some(false), Some(true)]),
             append: self.several(2, |dice| (dice.pick(&LOGS[1..]), entry(dice))),
             remove,
+            traces: self.several(2, Self::revision),
+            people: self.several(1, |dice| dice.name(3)),
+            forget: self.one_in(4).then(|| self.forget()),
             records: self.several(1, Self::record),
             forward: self.several(1, Self::event),
             seen: inbox.last().map_or(0, |entry| entry.number).saturating_sub(self.one_in(3).into()),
@@ -173,6 +198,33 @@ impl Game {
         Ok(())
     }
 
+    async fn search(&mut self, dice: &mut Dice, at: &str) -> StateResult<()> {
+        let (channel, before, limit) = (dice.key().channel, dice.rank(), dice.rng.usize(..9));
+        if dice.one_in(6) {
+            self.store.prune_traces(&channel, before / 2).await?;
+            self.model.prune_traces(&channel, before / 2);
+        }
+        let filters = [TraceFilter::All, TraceFilter::Flagged, TraceFilter::Message(dice.name(3))];
+        let by_rank = filters.map(|filter| (Traces::Channel(channel.clone(), filter), before));
+        for (which, before) in by_rank.into_iter().chain([(Traces::Conversation(dice.key()), dice.rng.u64(..9))]) {
+            let found = [self.model.traces(&which, before, limit), self.store.traces(which, before, limit).await?];
+            let timeless = |(key, trace)| (key, Trace { stored: Timestamp(0), ..trace });
+            let [expected, found] = found.map(|found| found.into_iter().map(timeless).collect::<Vec<_>>());
+            assert_eq!(found, expected, "{at}");
+        }
+        assert_eq!(
+            self.store.active(&channel, before, limit).await?,
+            self.model.active(&channel, before, limit),
+            "{at}"
+        );
+        let person = dice.name(3);
+        let mut holdings = self.store.holdings(&person).await?;
+        holdings.conversations.sort();
+        holdings.records.sort();
+        assert_eq!(holdings, self.model.holdings(&person, self.store.now()), "{at}");
+        Ok(())
+    }
+
     async fn restart(&mut self) {
         if let Some(open) = &self.store.reopen {
             // The old one must be closed first.
@@ -187,16 +239,17 @@ pub async fn random_histories_agree_with_the_memory_store(store: Subject) -> Sta
     let mut game = Game { store, model: Tables::default(), leases: Vec::new(), given: HashSet::new() };
     for seed in 0..16 {
         let channels = ["a", "b"].map(|name| format!("{seed}/{name}"));
-        let dice = &mut Dice { rng: Rng::with_seed(seed), channels, start: game.store.now() };
+        let dice = &mut Dice { rng: Rng::with_seed(seed), channels, start: game.store.now(), ranks: 0 };
         game.leases.clear();
         for step in 0..150 {
             let at = &format!("seed {seed}, step {step}");
-            match dice.rng.u8(..50) {
+            match dice.rng.u8(..56) {
                 0..14 => game.accept(dice, at).await?,
                 14..21 => game.claim(dice, at).await?,
                 21..43 => game.use_a_lease(dice, at).await?,
                 43..47 => game.put(dice, at).await?,
                 47..49 => game.store.prune().await?,
+                49..55 => game.search(dice, at).await?,
                 _ => game.restart().await,
             }
             game.look(dice, at).await?;
@@ -207,7 +260,8 @@ pub async fn random_histories_agree_with_the_memory_store(store: Subject) -> Sta
         match &mut item {
             Item::Conversation(conversation) => conversation.due = conversation.due.map(|_| Timestamp(0)),
             Item::Dedupe(dedupe) => dedupe.expires = Timestamp(0),
-            Item::Entry(..) | Item::Record(..) => {}
+            Item::Trace(_, trace) => trace.stored = Timestamp(0),
+            Item::Entry(..) | Item::Person(..) | Item::Record(..) => {}
         }
         item
     };

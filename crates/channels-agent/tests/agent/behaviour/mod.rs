@@ -11,6 +11,6 @@ mod media;
 mod memory;
 mod random;
 mod routing;
-mod support;
+pub mod support;
 mod tools;
 mod waiting;

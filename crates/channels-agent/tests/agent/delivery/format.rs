@@ -39,6 +39,7 @@ async fn open(world: &World, stored: Stored<'_>) -> Runtime {
         max_pending: 100,
         lease_for: Some(secs(60.0)),
         person: None,
+        trace: None,
         payload: payload(&format!(r#"{{HEAD,"key":"old{at}","author":ANN,"input":{input}}}"#)),
     };
     let answers = world.state.accept(stored.inbox.iter().enumerate().map(incoming).collect()).await.unwrap();

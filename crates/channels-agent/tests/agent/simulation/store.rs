@@ -78,6 +78,22 @@ impl StateAdapter for Store {
         self.call("list", self.state.list(space, after, limit)).await
     }
 
+    async fn traces(&self, which: Traces, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, Trace)>> {
+        self.call("traces", self.state.traces(which, before, limit)).await
+    }
+
+    async fn active(&self, channel: &str, before: u64, limit: usize) -> StateResult<Vec<(ConversationKey, u64)>> {
+        self.call("active", self.state.active(channel, before, limit)).await
+    }
+
+    async fn holdings(&self, person: &str) -> StateResult<Holdings> {
+        self.call("holdings", self.state.holdings(person)).await
+    }
+
+    async fn prune_traces(&self, channel: &str, before: u64) -> StateResult<()> {
+        self.call("prune_traces", self.state.prune_traces(channel, before)).await
+    }
+
     async fn prune(&self) -> StateResult<()> {
         self.call("prune", self.state.prune()).await
     }

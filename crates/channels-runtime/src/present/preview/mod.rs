@@ -41,6 +41,8 @@ pub struct Shown {
     pub has_tasks: bool,
     /// Whether any of the text shows.
     has_words: bool,
+    /// Whether the turn's story says so.
+    is_noted: bool,
     /// What the draft shows, and since when.
     drafted: Option<(String, Instant)>,
     /// How often the limit has been halved.
@@ -77,6 +79,12 @@ impl Shown {
     /// The open message is complete, and holds the text up to `end`.
     fn roll_over(&mut self, end: usize) {
         (self.open, self.from, self.has_tasks) = (None, end, false);
+    }
+
+    fn note_words(&mut self, scene: &Scene) {
+        if self.has_words && !std::mem::replace(&mut self.is_noted, true) {
+            scene.tell(|story| story.show_text(scene.conversation.now()));
+        }
     }
 
     fn freeze(&mut self) {
@@ -144,6 +152,7 @@ async fn tick(scene: &Scene) -> bool {
     }
     if reply.mode == Mode::Tail {
         publish(scene, &mut shown);
+        shown.note_words(scene);
         return false;
     }
     let (text, wants_placeholder) = {
@@ -167,6 +176,7 @@ async fn tick(scene: &Scene) -> bool {
             Some(Streaming::Drafts { drafts, refresh }) => tick.draft(&document, drafts, refresh).await,
             None => tick.edit(&document).await,
         };
+        tick.shown.note_words(scene);
         if !matches!(progress, Progress::More) || reply.awaited.load(Relaxed) {
             tick.is_over = true;
             return !matches!(progress, Progress::Done);
