@@ -9,8 +9,11 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod adapters;
 mod bad_input;
 mod browser;
+#[path = "../fakes.rs"]
+mod fakes;
 mod first_try;
 mod lifecycle;
 mod logs;

@@ -9,6 +9,7 @@ use channels_agent::adapter::{Abilities, Delivery, Streaming};
 use channels_agent::markdown::{Limit, Unit};
 use channels_agent::{ADAPTERS, Adapter, AdapterFactory, Channel, Env, ThreadKind, ThreadRef};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use crate::Result;
@@ -30,6 +31,11 @@ locally, unless its entry says that it is the platform itself.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stated {
+    /// For `invariants`.
+    #[serde(default, rename = "brand")]
+    _brand: IgnoredAny,
+    #[serde(default, rename = "client")]
+    _client: IgnoredAny,
     /// Settings that build an adapter.
     #[serde(default)]
     sample: Map<String, Value>,

@@ -12,81 +12,78 @@ use crate::Result;
 const FACADE: &str = "channels-agent";
 const RUNTIME: &str = "channels-runtime";
 const KIT: &str = "channels-adapter-kit";
+const ADAPTER: &str = "channels-adapter-";
 
-struct Platform {
+/// An adapter, as `[package.metadata.channels]` in its manifest describes it.
+struct Platform<'a> {
     /// The facade's feature, and the end of the adapter's crate name.
-    feature: &'static str,
+    feature: &'a str,
     /// What shared code may not say. None for a name that is an everyday word.
-    name: Option<&'static str>,
-    client: Option<&'static str>,
+    brand: Option<&'a str>,
+    /// The crate that only this adapter may pull in.
+    client: Option<&'a str>,
 }
 
-const PLATFORMS: &[Platform] = &[
-    Platform { feature: "discord", name: Some("Discord"), client: Some("serenity") },
-    Platform { feature: "github", name: Some("GitHub"), client: Some("octocrab") },
-    Platform { feature: "slack", name: Some("Slack"), client: Some("slack-morphism") },
-    Platform { feature: "telegram", name: Some("Telegram"), client: Some("teloxide-core") },
-    Platform { feature: "web", name: None, client: None },
-];
-
-impl Platform {
-    fn adapter(&self) -> String {
-        format!("channels-adapter-{}", self.feature)
+impl<'a> Platform<'a> {
+    fn of(package: &'a Value) -> Option<Self> {
+        let feature = package["name"].as_str().filter(|name| *name != KIT)?.strip_prefix(ADAPTER)?;
+        let stated = &package["metadata"]["channels"];
+        Some(Self { feature, brand: stated["brand"].as_str(), client: stated["client"].as_str() })
     }
 
     fn crates(&self) -> impl Iterator<Item = String> {
-        self.client.map(String::from).into_iter().chain([self.adapter()])
+        self.client.map(String::from).into_iter().chain([format!("{ADAPTER}{}", self.feature)])
     }
 }
 
 pub fn check(root: &Path) -> Result<()> {
-    let metadata: Value = serde_json::from_str(&cargo(root, &["metadata", "--no-deps", "--format-version=1"])?)?;
+    let metadata = crate::abilities::metadata(root)?;
     let packages = metadata["packages"].as_array().ok_or("cargo metadata lists no packages")?;
+    let platforms: Vec<_> = packages.iter().filter_map(Platform::of).collect();
+    let brands: Vec<_> = platforms.iter().filter_map(|platform| platform.brand).collect();
     // Those that are not published are tests, examples and this tool.
     let names = packages.iter().filter(|package| package["publish"].is_null()).filter_map(|it| it["name"].as_str());
 
     let mut faults = Vec::new();
     for name in names {
-        let is_adapter = name.starts_with("channels-adapter-") && name != KIT;
-        if is_adapter && !PLATFORMS.iter().any(|platform| platform.adapter() == name) {
-            faults.push(format!("{name} is missing from PLATFORMS in {}", file!()));
-        }
-        let is_back_end = is_adapter || name == KIT || name.starts_with("channels-state-");
+        let is_adapter = name.starts_with(ADAPTER) && name != KIT;
+        let is_back_end = name.starts_with(ADAPTER) || name.starts_with("channels-state-");
         if is_back_end && dependencies(root, name, &["--all-features"])?.contains(RUNTIME) {
             faults.push(format!("{name} depends on {RUNTIME}"));
         }
         if !is_adapter && name != FACADE {
-            find_platform_names(root, &Path::new("crates").join(name).join("src"), &mut faults)?;
+            find_brands(root, &Path::new("crates").join(name).join("src"), &brands, &mut faults)?;
         }
     }
-    for platform in PLATFORMS {
-        if let Err(error) = find_other_clients(root, platform, &mut faults) {
+    for platform in &platforms {
+        if let Err(error) = find_other_clients(root, platform.feature, &platforms, &mut faults) {
             faults.push(error.to_string());
         }
     }
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }
 
-fn find_other_clients(root: &Path, platform: &Platform, faults: &mut Vec<String>) -> Result<()> {
-    let feature = platform.feature;
+fn find_other_clients(root: &Path, feature: &str, platforms: &[Platform<'_>], faults: &mut Vec<String>) -> Result<()> {
     let built = dependencies(root, FACADE, &["--features", feature])?;
-    for (owner, name) in PLATFORMS.iter().flat_map(|owner| owner.crates().map(|name| (owner.feature, name))) {
+    for (owner, name) in platforms.iter().flat_map(|owner| owner.crates().map(|name| (owner.feature, name))) {
         match (owner == feature, built.contains(&name)) {
             (false, true) => faults.push(format!("the feature {feature} pulls in {name}")),
-            (true, false) => faults.push(format!("the feature {feature} does not use {name}; correct PLATFORMS")),
+            (true, false) => {
+                faults.push(format!("the feature {feature} does not use {name}, which its manifest names as `client`"))
+            }
             _ => {}
         }
     }
     Ok(())
 }
 
-fn find_platform_names(root: &Path, path: &Path, faults: &mut Vec<String>) -> Result<()> {
+fn find_brands(root: &Path, path: &Path, brands: &[&str], faults: &mut Vec<String>) -> Result<()> {
     if root.join(path).is_dir() {
         let mut entries = fs::read_dir(root.join(path))?;
-        return entries.try_for_each(|entry| find_platform_names(root, &path.join(entry?.file_name()), faults));
+        return entries.try_for_each(|entry| find_brands(root, &path.join(entry?.file_name()), brands, faults));
     }
     for (line, number) in String::from_utf8_lossy(&fs::read(root.join(path))?).lines().zip(1..) {
-        let found = PLATFORMS.iter().filter_map(|platform| platform.name).filter(|name| mentions(line, name));
+        let found = brands.iter().filter(|name| mentions(line, name));
         faults.extend(found.map(|name| format!("{}:{number}: shared code names {name}", path.display())));
     }
     Ok(())

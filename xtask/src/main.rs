@@ -21,13 +21,18 @@ const USAGE: &str = "usage: cargo xtask check           verify the invariants of
        cargo xtask chaos [--store redis|postgres] [--binary PATH] [--threads N]  kill and freeze three instances
        cargo xtask bench [--binary PATH] [--store sqlite|redis|postgres] [--quick] [MEASURE…]  measure CPU and memory
        cargo xtask layout  reorder the release binary's code by what the benchmark runs (needs valgrind)
-       cargo xtask new-adapter NAME [--out DIR [--path CHECKOUT | --git URL]]  scaffold an adapter
+       cargo xtask new-adapter NAME [--title TITLE] [--out DIR [--path CHECKOUT | --git URL]]  scaffold an adapter
        cargo xtask check-scaffold  scaffold an adapter in a temporary copy, and test it
        cargo xtask release-check [STEP…]  the slow checks, on HEAD: lint, archives, git, scaffold, features
        cargo xtask docs [--check]  write docs/settings.md and docs/abilities.md, or verify that they are current";
 
 fn main() -> ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let here = std::env::current_dir().unwrap_or_default();
+    let Some(root) = here.ancestors().find(|folder| folder.join("xtask/Cargo.toml").is_file()).map(Path::to_owned)
+    else {
+        eprintln!("run this in a checkout of Channels");
+        return ExitCode::FAILURE;
+    };
     let args: Vec<_> = std::env::args().skip(1).collect();
     let outcome = match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["check"] => invariants::check(&root),

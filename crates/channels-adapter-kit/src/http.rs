@@ -12,6 +12,8 @@ use rustls_platform_verifier::ConfigVerifierExt;
 
 /// How long one call to a platform may take.
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long an upload or a download may take.
+pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// What every request says of its sender.
 pub const USER_AGENT: &str = concat!("channels/", env!("CARGO_PKG_VERSION"));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use channels_core::adapter::{Failure, PlatformError, PlatformResult};
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
@@ -23,6 +24,8 @@ const CLOSE_DEADLINE: Duration = Duration::from_secs(1);
 pub enum Frame {
     /// A text message.
     Text(Utf8Bytes),
+    /// A binary message.
+    Binary(Bytes),
     /// The peer closed the connection, with this code if it gave one.
     Closed(Option<u16>),
 }
@@ -70,6 +73,7 @@ impl Socket {
             (self.due, self.pinged) = (Instant::now() + PING_AFTER, false);
             match message.transpose().map_err(broken)? {
                 Some(Message::Text(text)) => return Ok(Frame::Text(text)),
+                Some(Message::Binary(bytes)) => return Ok(Frame::Binary(bytes)),
                 Some(Message::Close(frame)) => return Ok(Frame::Closed(frame.map(|frame| frame.code.into()))),
                 None => return Ok(Frame::Closed(None)),
                 Some(_) => {}
@@ -80,6 +84,11 @@ impl Socket {
     /// Sends a text message.
     pub async fn send(&mut self, text: String) -> PlatformResult<()> {
         self.write(Message::text(text)).await
+    }
+
+    /// Sends a binary message.
+    pub async fn send_binary(&mut self, bytes: Bytes) -> PlatformResult<()> {
+        self.write(Message::Binary(bytes)).await
     }
 
     /// Says goodbye, and drops the connection whether or not the peer answers.

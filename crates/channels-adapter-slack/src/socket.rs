@@ -56,8 +56,10 @@ impl Slack {
                     }
                 }
                 frame = socket.next(), if ending.is_none() && waiting.len() < MAX_WAITING => {
-                    let Frame::Text(text) = frame? else {
-                        return Err(Failure::Transient.because("Slack closed the socket"));
+                    let text = match frame? {
+                        Frame::Text(text) => text,
+                        Frame::Binary(_) => continue,
+                        Frame::Closed(_) => return Err(Failure::Transient.because("Slack closed the socket")),
                     };
                     let frame: Value = serde_json::from_str(&text).unwrap_or_default();
                     match (frame.string("type"), frame.string("reason")) {

@@ -26,6 +26,8 @@ mod chunks;
 mod config;
 mod conversations;
 mod decode;
+#[cfg(feature = "fake")]
+pub mod fake;
 mod history;
 mod identity;
 mod jwt;

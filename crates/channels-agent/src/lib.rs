@@ -1,7 +1,6 @@
 //! Puts an AI agent into chat platforms, with no message lost or answered twice.
 //!
-//! Enable a feature for each adapter (`discord`, `github`, `slack`, `telegram`, `web`), build an [`Agent`],
-//! and give it to a [`Server`]:
+//! Enable each adapter's feature, such as `slack` or `web`, build an [`Agent`], and give it to a [`Server`]:
 //!
 //! ```no_run
 //! # #[cfg(all(feature = "telegram", feature = "providers"))]
@@ -27,11 +26,15 @@
 //! | `mcp` | tools from MCP servers |
 //! | `local` | a small embedded model, as `local/<repository>` |
 
+mod adapters;
 mod builder;
 mod model;
 mod server;
 mod stores;
 
+pub use adapters::ADAPTERS;
+#[allow(unused_imports, reason = "it is empty unless an adapter's feature is on")]
+pub use adapters::crates::*;
 pub use builder::{Agent, AgentBuilder, On};
 pub use channels_core::*;
 #[cfg(feature = "providers")]
@@ -51,31 +54,6 @@ pub use channels_state_sqlite as sqlite;
 pub use server::{Listening, Server, shutdown_signal};
 pub use stores::{export_state, open_state};
 
-#[cfg(feature = "discord")]
-pub use channels_adapter_discord as discord;
-#[cfg(feature = "github")]
-pub use channels_adapter_github as github;
-#[cfg(feature = "slack")]
-pub use channels_adapter_slack as slack;
-#[cfg(feature = "telegram")]
-pub use channels_adapter_telegram as telegram;
-#[cfg(feature = "web")]
-pub use channels_adapter_web as web;
-
-/// The factories of the adapters whose features are on.
-pub const ADAPTERS: &[AdapterFactory] = &[
-    #[cfg(feature = "discord")]
-    discord::FACTORY,
-    #[cfg(feature = "github")]
-    github::FACTORY,
-    #[cfg(feature = "slack")]
-    slack::FACTORY,
-    #[cfg(feature = "telegram")]
-    telegram::FACTORY,
-    #[cfg(feature = "web")]
-    web::FACTORY,
-];
-
 /// What most programs need.
 pub mod prelude {
     pub use channels_core::settings::{Allow, Respond, TextDisplay, TextFormat, ToolDisplayMode};
@@ -85,17 +63,9 @@ pub mod prelude {
         Turn, tool,
     };
 
-    #[cfg(feature = "discord")]
-    pub use crate::discord::Discord;
-    #[cfg(feature = "github")]
-    pub use crate::github::GitHub;
+    #[allow(unused_imports, reason = "it is empty unless an adapter's feature is on")]
+    pub use crate::adapters::types::*;
     #[cfg(feature = "mcp")]
     pub use crate::providers::Mcp;
-    #[cfg(feature = "slack")]
-    pub use crate::slack::Slack;
-    #[cfg(feature = "telegram")]
-    pub use crate::telegram::Telegram;
-    #[cfg(feature = "web")]
-    pub use crate::web::Web;
     pub use crate::{Agent, Concurrency, On, Server};
 }

@@ -41,4 +41,3 @@ pub use host::RecordingHost;
 pub use model::{Gate, ScriptedModel, Step};
 pub use person::ScriptedPerson;
 pub use state::{MemoryState, Renewals};
-pub use wiremock;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, value};
 
-use super::{Source, cargo, files_under, in_workspace, on_its_own, read};
+use super::{Name, Source, files_under, in_workspace, on_its_own, read};
 use crate::Result;
 
 /// The folder that holds the copy's crates.
@@ -21,8 +21,9 @@ pub fn check(root: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (top, copy) = (folder.path(), folder.path().join(COPY));
     copy_workspace(root, &copy)?;
-    let inside = in_workspace(&copy, INSIDE)?;
-    let outside = on_its_own(&copy, OUTSIDE, &top.join(OUTSIDE), &Source::checkout(&copy)?)?;
+    let (inside, outside) = (Name::new(&copy, INSIDE, None)?, Name::new(&copy, OUTSIDE, None)?);
+    in_workspace(&copy, &inside)?;
+    on_its_own(&copy, &outside, &top.join(OUTSIDE), &Source::checkout(&copy)?)?;
     raise_root(top)?;
     cargo(top, &["fmt", "--check", "-p", &inside.package(), "-p", &outside.package(), "-p", "channels-agent"])?;
     deny_warnings(&copy.join("crates").join(inside.package()))?;
@@ -32,6 +33,11 @@ pub fn check(root: &Path) -> Result<()> {
     let [suite, other_suite] = [&inside, &outside].map(|name| format!("--test={}", name.module()));
     cargo(top, &["test", "--workspace", &target, &suite])?;
     cargo(top, &["clippy", "--workspace", "--all-features", &target, &suite, &other_suite, "--example=server"])
+}
+
+fn cargo(folder: &Path, args: &[&str]) -> Result<()> {
+    let status = crate::cargo_command().current_dir(folder).args(args).status()?;
+    if status.success() { Ok(()) } else { Err(format!("`cargo {}` failed", args.join(" ")).into()) }
 }
 
 /// In this crate only, since the others have a check of their own.

@@ -52,13 +52,20 @@ pub fn on_its_own(template: &str, workspace: &str, source: &Source) -> Result<St
         manifest["package"][key] = workspace["package"][key].clone();
     }
     manifest["package"]["version"] = value("0.1.0");
-    // Only this workspace has a table of abilities.
-    manifest["package"].as_table_mut().and_then(|package| package.remove("metadata"));
+    // Only this workspace has a table of abilities, and dev-dependencies that an archive drops.
+    manifest["package"]["metadata"].as_table_mut().and_then(|metadata| metadata.remove("channels"));
+    manifest["package"].as_table_mut().and_then(|package| package.remove("exclude"));
+    let own_name = manifest["package"]["name"].as_str().unwrap_or_default().to_owned();
     for kind in ["dependencies", "dev-dependencies"] {
         let dependencies = manifest[kind].as_table_mut().ok_or(format!("the template has no {kind}"))?;
-        for (name, entry) in dependencies.iter_mut() {
+        for (name, entry) in dependencies.iter_mut().filter(|(name, _)| name.get() != own_name) {
             let stated = workspace["dependencies"].get(name.get()).ok_or(format!("the workspace lacks {name}"))?;
+            let is_optional = entry.get("optional").is_some();
             *entry = source.dependency(&name, stated);
+            if is_optional {
+                entry["optional"] = value(true);
+                entry.as_inline_table_mut().into_iter().for_each(InlineTable::fmt);
+            }
         }
         dependencies.sort_values();
         dependencies.fmt();

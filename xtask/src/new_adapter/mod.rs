@@ -18,18 +18,19 @@ use name::Name;
 
 use crate::Result;
 
-const USAGE: &str = "usage: cargo xtask new-adapter NAME [--out DIR [--path CHECKOUT | --git URL]]";
+const USAGE: &str = "usage: cargo xtask new-adapter NAME [--title TITLE] [--out DIR [--path CHECKOUT | --git URL]]";
 const TEMPLATES: &str = "xtask/templates/adapter";
 
 /// Files with their whole new text. Nothing is written until all of them are known.
 type Files = Vec<(PathBuf, String)>;
 
 pub fn run(root: &Path, args: &[&str]) -> Result<()> {
-    let (mut name, mut out, mut source) = (None, None, None);
+    let (mut name, mut title, mut out, mut source) = (None, None, None, None);
     let mut args = args.iter().copied();
     while let Some(arg) = args.next() {
         let mut value = || args.next().filter(|value| !value.starts_with("--")).ok_or(format!("{arg} needs a value"));
         let is_repeated = match arg {
+            "--title" => title.replace(value()?).is_some(),
             "--out" => out.replace(Path::new(value()?)).is_some(),
             "--path" => source.replace(Source::checkout(Path::new(value()?))?).is_some(),
             "--git" => source.replace(Source::Git(value()?.to_owned())).is_some(),
@@ -39,27 +40,26 @@ pub fn run(root: &Path, args: &[&str]) -> Result<()> {
             return Err(format!("unexpected {arg}\n{USAGE}").into());
         }
     }
-    let name = name.ok_or(USAGE)?;
+    let name = Name::new(root, name.ok_or(USAGE)?, title)?;
     match (out, source) {
         (Some(out), source) => {
-            on_its_own(root, name, out, &source.unwrap_or(Source::Registry))?;
+            on_its_own(root, &name, out, &source.unwrap_or(Source::Registry))?;
             println!("Wrote {}. Run `cargo test` there, and work through the REPLACE comments.", out.display());
         }
         (None, None) => {
-            let package = in_workspace(root, name)?.package();
-            println!("Wrote crates/{package} and docs/{name}.md. Building, to update the generated docs…");
-            cargo(root, &["xtask", "docs"]).map_err(|_| "the adapter is written; now run `cargo xtask docs`")?;
-            println!("Run `cargo test -p {package}`, and work through the REPLACE comments.");
+            in_workspace(root, &name)?;
+            let (package, page) = (name.package(), name.page());
+            println!("Wrote crates/{package} and {}.", page.display());
+            println!("Run `cargo test -p {package}`, work through the REPLACE comments, then run `cargo xtask docs`.");
         }
         (None, Some(_)) => return Err(format!("--path and --git go with --out\n{USAGE}").into()),
     }
     Ok(())
 }
 
-pub fn in_workspace(root: &Path, name: &str) -> Result<Name> {
-    let name = Name::new(root, name)?;
+fn in_workspace(root: &Path, name: &Name) -> Result<()> {
     let mut files = Files::new();
-    for (path, text) in templates(root, &name)? {
+    for (path, text) in templates(root, name)? {
         if path == Path::new("page.md") {
             files.push((root.join(name.page()), text));
         } else if !path.starts_with("examples") {
@@ -69,12 +69,11 @@ pub fn in_workspace(root: &Path, name: &str) -> Result<Name> {
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
         files.push((root.join("crates").join(name.package()).join(licence), read(&root.join(licence))?));
     }
-    files.extend(wiring::edits(root, &name)?);
-    write(root, files).map(|()| name)
+    files.extend(wiring::edits(root, name)?);
+    write(root, files)
 }
 
-fn on_its_own(root: &Path, name: &str, out: &Path, source: &Source) -> Result<Name> {
-    let name = Name::new(root, name)?;
+fn on_its_own(root: &Path, name: &Name, out: &Path, source: &Source) -> Result<()> {
     if out.exists() && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(format!("{} is in the way: --out needs a new or empty folder", out.display()).into());
     }
@@ -83,7 +82,7 @@ fn on_its_own(root: &Path, name: &str, out: &Path, source: &Source) -> Result<Na
         (out.join(".gitignore"), read(&root.join(".gitignore"))?),
     ];
     let page = name.fill(&read(&root.join(TEMPLATES).join("page.md"))?);
-    for (path, text) in templates(root, &name)? {
+    for (path, text) in templates(root, name)? {
         let text = match path.to_str() {
             Some("page.md") => continue,
             // The page goes in without its title.
@@ -93,7 +92,7 @@ fn on_its_own(root: &Path, name: &str, out: &Path, source: &Source) -> Result<Na
         };
         files.push((out.join(path), text));
     }
-    write(root, files).map(|()| name)
+    write(root, files)
 }
 
 /// The templates with the name filled in, by their paths in the crate.
@@ -145,9 +144,4 @@ fn formatted(root: &Path, code: &str) -> Result<String> {
     child.stdin.take().ok_or("rustfmt has no input")?.write_all(code.as_bytes())?;
     let output = child.wait_with_output()?;
     if output.status.success() { Ok(String::from_utf8(output.stdout)?) } else { Err("rustfmt failed".into()) }
-}
-
-fn cargo(folder: &Path, args: &[&str]) -> Result<()> {
-    let status = crate::cargo_command().current_dir(folder).args(args).status()?;
-    if status.success() { Ok(()) } else { Err(format!("`cargo {}` failed", args.join(" ")).into()) }
 }

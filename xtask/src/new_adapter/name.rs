@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use heck::{ToPascalCase, ToShoutySnakeCase, ToTitleCase};
+use heck::{ToShoutySnakeCase, ToTitleCase};
 
 use super::{TEMPLATES, files_under, read};
 use crate::Result;
@@ -14,11 +14,14 @@ const RESERVED: &str = "abstract alloc as async await become box break const con
     static std struct super sync test trait true try type typeof unsafe unsized use virtual where while yield";
 
 #[derive(Debug)]
-pub struct Name(String);
+pub struct Name {
+    kind: String,
+    title: String,
+}
 
 impl Name {
-    /// A name that is well formed, and that nothing in the workspace has.
-    pub fn new(root: &Path, name: &str) -> Result<Self> {
+    /// A name that is well formed, and that nothing in the workspace has. `title` is how people write it.
+    pub fn new(root: &Path, name: &str, title: Option<&str>) -> Result<Self> {
         let is_word =
             |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
         if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.split('-').all(is_word) || name.len() > LONGEST
@@ -29,15 +32,21 @@ impl Name {
             )
             .into());
         }
-        let name = Self(name.to_owned());
+        let title = title.map_or_else(|| name.to_title_case(), str::to_owned);
+        if !title.replace(' ', "").eq_ignore_ascii_case(&name.replace('-', "")) {
+            return Err(
+                format!("{title:?} cannot name an adapter: a title is the name with capitals and spaces").into()
+            );
+        }
+        let name = Self { kind: name.to_owned(), title };
         match name.owner(root)? {
-            Some(owner) => Err(format!("the name {} is taken by {owner}", name.0).into()),
+            Some(owner) => Err(format!("the name {} is taken by {owner}", name.kind).into()),
             None => Ok(name),
         }
     }
 
     fn owner(&self, root: &Path) -> Result<Option<String>> {
-        if RESERVED.split(' ').any(|word| word == self.0) {
+        if RESERVED.split(' ').any(|word| word == self.kind) {
             return Ok(Some("Rust itself".to_owned()));
         }
         let places = [Path::new("crates").join(self.package()), self.page()];
@@ -47,7 +56,7 @@ impl Name {
         // It becomes a feature, a module and a type of the facade, which also exports all of the core.
         let (module, type_name) = (self.module(), self.type_name());
         for file in ["channels-agent/Cargo.toml", "channels-agent/src/lib.rs", "channels-core/src/lib.rs"] {
-            if has_word(&read(&root.join("crates").join(file))?, &[&self.0, &module, &type_name]) {
+            if has_word(&read(&root.join("crates").join(file))?, &[&self.kind, &module, &type_name]) {
                 return Ok(Some(format!("a name in crates/{file}")));
             }
         }
@@ -61,33 +70,34 @@ impl Name {
     }
 
     pub fn feature(&self) -> &str {
-        &self.0
+        &self.kind
     }
 
     pub fn package(&self) -> String {
-        format!("channels-adapter-{}", self.0)
+        format!("channels-adapter-{}", self.kind)
     }
 
     pub fn page(&self) -> PathBuf {
-        Path::new("docs").join(format!("{}.md", self.0))
+        Path::new("docs").join(format!("{}.md", self.kind))
     }
 
     pub fn module(&self) -> String {
-        self.0.replace('-', "_")
+        self.kind.replace('-', "_")
     }
 
     fn type_name(&self) -> String {
-        self.0.to_pascal_case()
+        let joined = self.title.replace(' ', "");
+        joined[..1].to_ascii_uppercase() + &joined[1..]
     }
 
     /// The templates are valid Rust for a platform named Acme Chat.
     pub fn fill(&self, template: &str) -> String {
         template
-            .replace("acme-chat", &self.0)
+            .replace("acme-chat", &self.kind)
             .replace("acme_chat", &self.module())
             .replace("AcmeChat", &self.type_name())
-            .replace("ACME_CHAT", &self.0.to_shouty_snake_case())
-            .replace("Acme Chat", &self.0.to_title_case())
+            .replace("ACME_CHAT", &self.kind.to_shouty_snake_case())
+            .replace("Acme Chat", &self.title)
     }
 }
 

@@ -19,7 +19,7 @@ fn contents(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 #[test]
 fn a_bad_or_taken_name_is_explained_and_changes_nothing() {
     let root = checkout();
-    in_workspace(root.path(), "first").unwrap();
+    run(root.path(), &["first"]).unwrap();
     let before = contents(root.path());
     let malformed = ["", "Acme", "a_b", "9a", "a--b", "a-", "../a", "a b", "é", &"a".repeat(33)];
     let taken = ["first", "kit", "guide", "sqlite", "default", "prelude", "tools", "card", "profile", "string", "type"];
@@ -35,6 +35,7 @@ fn a_bad_or_taken_name_is_explained_and_changes_nothing() {
         (&["a", "--out"], "needs a value"),
         (&["a", "--git", "url"], "go with --out"),
         (&["a", "--path", docs.to_str().unwrap()], "a checkout of Channels"),
+        (&["a", "--title", "B"], "a title is the name"),
         (&["a", "b"], "unexpected b"),
         (&["a", "--force"], "unexpected --force"),
     ] {
@@ -47,18 +48,21 @@ fn a_bad_or_taken_name_is_explained_and_changes_nothing() {
 #[test]
 fn a_workspace_that_cannot_be_wired_is_left_as_it_was() {
     let root = checkout();
-    fs::write(root.path().join("crates/channels-agent/src/lib.rs"), "").unwrap();
+    fs::write(root.path().join("crates/channels-agent/src/adapters.rs"), "").unwrap();
     let before = contents(root.path());
-    assert!(in_workspace(root.path(), "first").unwrap_err().to_string().contains("has no line with"));
+    assert!(run(root.path(), &["first"]).unwrap_err().to_string().contains("has no line with"));
     assert!(before == contents(root.path()));
 }
 
 #[test]
 fn the_name_is_spelled_for_each_place() {
     let root = checkout();
-    in_workspace(root.path(), "tin-can2").unwrap();
+    run(root.path(), &["tin-can2"]).unwrap();
+    run(root.path(), &["ecan", "--title", "eCan"]).unwrap();
     let text = |path: &str| read(&root.path().join(path)).unwrap();
-    assert!(text("crates/channels-agent/src/lib.rs").contains("pub use crate::tin_can2::TinCan2;"));
+    assert!(text("crates/channels-agent/src/adapters.rs").contains(" as tin_can2, TinCan2;\n"));
+    assert!(text("crates/channels-agent/src/adapters.rs").contains(" as ecan, ECan;\n"));
+    assert!(text("tests/fakes.rs").contains("    channels_adapter_discord,\n    channels_adapter_ecan,\n"));
     assert!(text("crates/channels-cli/Cargo.toml").contains("tin-can2 = [\"channels-agent/tin-can2\"]"));
     assert!(text("docs/tin-can2.md").starts_with("# Tin Can2\n"));
     for (file, bytes) in contents(&root.path().join("crates/channels-adapter-tin-can2")) {

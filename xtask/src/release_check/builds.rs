@@ -39,6 +39,6 @@ fn outside(setup: &Setup, folder: &Path) -> Result<()> {
 
 fn inside(setup: &Setup, copy: &Path) -> Result<()> {
     clone_head(setup.head(), copy)?;
-    let name = new_adapter::in_workspace(copy, "inside")?;
-    run(&mut check_alone(setup, copy, BINARY, name.feature()))
+    new_adapter::run(copy, &["inside"])?;
+    run(&mut check_alone(setup, copy, BINARY, "inside"))
 }

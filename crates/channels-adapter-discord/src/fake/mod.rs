@@ -17,6 +17,7 @@
 mod body;
 mod gateway;
 mod people;
+mod platform;
 mod rest;
 mod server;
 mod world;
@@ -31,6 +32,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use self::gateway::Out;
+pub use self::platform::{Platform, platform};
 use self::world::World;
 use crate::{Discord, DiscordConfig};
 
@@ -79,6 +81,8 @@ pub enum Fault {
     Answer(u16, Value),
     /// It has its effect, and the connection breaks in the answer.
     LostResponse,
+    /// It has its effect, and its answer never ends.
+    NoResponse,
     /// It works, and is the last that its bucket takes for this many seconds.
     LastInBucket(f64),
 }

@@ -37,10 +37,7 @@ impl World {
             (_, ["channels", id, "messages", message, rest @ ..]) => self.on_message(method, id, message, rest, body),
             ("GET", ["users", "@me"]) => Ok(user(BOT)),
             ("GET", ["users", "@me", "guilds"]) => Ok(json!([{ "id": GUILD }])),
-            ("POST", ["users", "@me", "channels"]) => {
-                let id = format!("7{}", body.string("recipient_id"));
-                Ok(self.channels.entry(id.clone()).or_insert(json!({ "id": id, "type": 1 })).clone())
-            }
+            ("POST", ["users", "@me", "channels"]) => Ok(self.direct_channel(body.string("recipient_id"))),
             ("GET", ["oauth2", "applications", "@me"]) => Ok(self.app()),
             ("PATCH", ["applications", "@me"]) => {
                 if let Some(url) = body.given("interactions_endpoint_url") {

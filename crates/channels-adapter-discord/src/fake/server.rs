@@ -82,6 +82,9 @@ async fn handle(
             let broken = futures_util::stream::iter([Err::<Bytes, _>(std::io::Error::other("reset"))]);
             response = Body::from_stream(broken).into_response();
         }
+        Some(Fault::NoResponse) => {
+            response = Body::from_stream(futures_util::stream::pending::<std::io::Result<Bytes>>()).into_response();
+        }
         Some(Fault::LastInBucket(seconds)) => {
             let limits = [("x-ratelimit-remaining", "0".to_owned()), ("x-ratelimit-reset-after", seconds.to_string())];
             response = (limits, response).into_response();

@@ -99,6 +99,11 @@ impl World {
         self.channels.values().filter(is_wanted).collect()
     }
 
+    pub fn direct_channel(&mut self, person: &str) -> Value {
+        let id = format!("7{person}");
+        self.channels.entry(id.clone()).or_insert(json!({ "id": id, "type": 1 })).clone()
+    }
+
     pub fn add_thread(&mut self, parent: &str, id: &str, name: &str) -> Value {
         let thread = json!({ "id": id, "type": 11, "guild_id": GUILD, "parent_id": parent, "name": name });
         self.channels.insert(id.to_owned(), thread.clone());

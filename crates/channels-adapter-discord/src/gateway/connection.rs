@@ -98,6 +98,7 @@ impl Connection<'_> {
             };
             let text = match frame {
                 Ok(Frame::Text(text)) => text,
+                Ok(Frame::Binary(_)) => continue,
                 Ok(Frame::Closed(code)) => break closed(code),
                 Err(error) => break Err(error),
             };

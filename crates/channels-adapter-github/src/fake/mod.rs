@@ -7,6 +7,7 @@ mod app;
 mod graphql;
 mod key;
 mod people;
+mod platform;
 mod rest;
 mod server;
 mod world;
@@ -18,6 +19,7 @@ use channels_core::{ConfigError, Env};
 pub use key::private_key;
 use parking_lot::{Mutex, MutexGuard};
 pub use people::{ANN, BO, BOT, MACHINE, Person, STRANGER, Webhook};
+pub use platform::{Platform, platform};
 use tokio::task::AbortHandle;
 pub use world::{Call, Entry, Fault, Place, Reaction, World};
 

@@ -1,6 +1,10 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
+mod api;
 mod connect;
 mod emoji;
 mod guard;
 mod jwt;
+mod small;
+mod tokens;
+mod webhook;

@@ -16,6 +16,7 @@
 mod apps;
 mod content;
 mod methods;
+mod platform;
 mod server;
 mod socket;
 mod webhook;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 pub use apps::{APP_ID, CONFIG_TOKEN};
 use channels_core::{Bytes, ConfigError, Env, Timestamp};
 use parking_lot::Mutex;
+pub use platform::{Platform, platform};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
@@ -72,6 +74,8 @@ pub enum Fault {
     Error(&'static str),
     /// The call has its effect, and the connection is then dropped.
     ResetAfterEffect,
+    /// The call has its effect, and is never answered.
+    HangAfterEffect,
     /// 302 to this URL, and no effect.
     Redirect(String),
     /// No answer ever comes.

@@ -85,6 +85,10 @@ async fn handle(Extract(state): Extract<Shared>, request: Parts, body: Bytes) ->
             let reset = std::io::Error::from(std::io::ErrorKind::ConnectionReset);
             Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>(reset)])).into_response()
         }
+        Fault::HangAfterEffect => {
+            perform();
+            std::future::pending().await
+        }
         Fault::Redirect(url) => (StatusCode::FOUND, [(LOCATION, url)]).into_response(),
         Fault::Hang => std::future::pending().await,
     }

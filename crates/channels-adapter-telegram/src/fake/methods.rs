@@ -82,7 +82,7 @@ impl World {
             "sendmessagedraft" | "sendrichmessagedraft" => {
                 require(self.room(arguments)?.1.id > 0, "TEXTDRAFT_PEER_INVALID")?;
                 require(arguments["draft_id"].as_i64().is_some_and(|id| id != 0), "RANDOM_ID_INVALID")?;
-                visible(arguments)?;
+                self.room(arguments)?.0.draft = Some(visible(arguments)?);
             }
             "sendchataction" => {
                 self.room(arguments)?;
@@ -148,6 +148,7 @@ impl World {
         let reply_to = room.messages.iter().map(|message| message.id).find(|id| reply["message_id"] == *id);
         let may_go = reply.is_null() || reply_to.is_some() || reply["allow_sending_without_reply"] == true;
         require(may_go, "message to be replied not found")?;
+        room.draft = None;
         let text = content.text.clone();
         let mut message =
             people::message(bot, chat, room.add(Posted { from: bot, topic: chat.topic, reply_to, ..content }), bot);

@@ -18,6 +18,7 @@
 mod html;
 mod methods;
 mod people;
+mod platform;
 mod server;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -30,6 +31,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 pub use people::Chat;
+pub use platform::{Platform, platform};
 
 use crate::{Mode, TelegramConfig};
 
@@ -71,6 +73,7 @@ struct World {
 struct Room {
     messages: Vec<Posted>,
     topics: Vec<i64>,
+    draft: Option<String>,
     last_message: i64,
     moved_to: Option<i64>,
 }
@@ -201,6 +204,11 @@ impl FakeTelegram {
     /// The bot's own among [`FakeTelegram::messages`].
     pub fn replies(&self, chat: Chat) -> Vec<Posted> {
         self.messages(chat).into_iter().filter(|message| message.from == self.bot()).collect()
+    }
+
+    /// The draft that a chat shows, until the bot posts there.
+    pub fn draft(&self, chat: Chat) -> Option<String> {
+        self.shared.world.lock().chats.get(&chat.id)?.draft.clone()
     }
 
     /// Waits until the condition holds, and says whether it came to within the time.

@@ -4,8 +4,8 @@ use channels_core::settings::ToolDisplayMode;
 use channels_core::{ChannelExt, Result, Thread};
 use serde_json::json;
 
-use super::stage::{Stage, TOOL, wait};
-use super::{FakePlatform, skip};
+use super::stage::{CONVERSATION, Stage, TOOL, wait};
+use super::{FakePlatform, Payload, skip};
 use crate::Step;
 
 pub async fn a_message_can_be_edited_and_deleted(fake: impl FakePlatform) -> Result<()> {
@@ -44,7 +44,7 @@ async fn ask(stage: &Stage<impl FakePlatform>) -> Result<String> {
     Ok(approval.code)
 }
 
-async fn approve<F: FakePlatform>(stage: &Stage<F>, decision: &F::Event) -> Result<()> {
+async fn approve(stage: &Stage<impl FakePlatform>, decision: &Payload) -> Result<()> {
     stage.deliver(decision).await?;
     stage.sees("Launched").await;
     stage.deliver(decision).await?;
@@ -60,7 +60,7 @@ pub async fn a_call_is_approved_with_a_button(fake: impl FakePlatform) -> Result
         return skip("the adapter has no cards");
     }
     ask(&stage).await?;
-    let press = wait(async || stage.fake.press(&stage.server.wire, "Approve").await).await;
+    let press = wait(async || stage.fake.press(&stage.server.wire, CONVERSATION, "Approve").await).await;
     approve(&stage, &press.ok_or("the adapter declares cards, and `press` finds no Approve button")?).await
 }
 
@@ -70,5 +70,5 @@ pub async fn a_call_is_approved_by_typed_code(fake: impl FakePlatform) -> Result
     if !stage.is_tailed() {
         stage.sees(&code).await;
     }
-    approve(&stage, &stage.fake.say(&format!("approve {code}")).await).await
+    approve(&stage, &stage.fake.say(CONVERSATION, &format!("approve {code}"))).await
 }

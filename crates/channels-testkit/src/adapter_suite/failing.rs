@@ -8,13 +8,13 @@ use channels_core::{ChannelExt, Result};
 
 use super::receiving::malformed_bodies;
 use super::replying::{LongReply, begin_stream};
-use super::stage::{Stage, wait};
+use super::stage::{CONVERSATION, Stage, wait};
 use super::{FakePlatform, Trouble, logs, skip};
 use crate::Gate;
 
 /// What the adapter makes of a trouble.
 async fn error_for(stage: &Stage<impl FakePlatform>, trouble: Trouble) -> Result<PlatformError> {
-    stage.fake.inject(trouble).await;
+    stage.fake.inject(trouble);
     let error = stage.send("Probe", TextFormat::Plain).await.err();
     Ok(error.ok_or_else(|| format!("`send` hid {trouble:?}: it must make one attempt and report how that ended"))?)
 }
@@ -34,7 +34,7 @@ async fn reply_through(
     let failure = error_for(&stage, trouble).await?.failure;
     assert!(is(&failure), "{trouble:?} must be {must_be}, not {failure:?}");
 
-    stage.fake.inject(trouble).await;
+    stage.fake.inject(trouble);
     stage.model.push("Answer");
     stage.say("Question").await?;
     stage.sees("Answer").await;
@@ -66,7 +66,7 @@ pub async fn a_crash_between_the_parts_of_a_reply_loses_nothing(fake: impl FakeP
     stage.settle().await?;
     let reply = LongReply::for_stage(&stage);
     // The lost response holds the reply after its first part, with that part in doubt.
-    stage.fake.inject(Trouble::LostResponse).await;
+    stage.fake.inject(Trouble::LostResponse);
     stage.model.push(reply.markdown());
     stage.say("Question").await?;
     stage.sees(&reply.words[0]).await;
@@ -92,7 +92,7 @@ pub async fn a_crash_during_a_stream_loses_nothing(fake: impl FakePlatform) -> R
 
 /// Has a reply refused for good, and gives the id and the reason that it is parked with.
 async fn park(stage: &Stage<impl FakePlatform>) -> Result<(String, String)> {
-    stage.fake.inject(Trouble::Revoked).await;
+    stage.fake.inject(Trouble::Revoked);
     stage.model.push("Answer");
     stage.say("Question").await?;
     let control = stage.server.runtime.control();
@@ -118,9 +118,9 @@ pub async fn no_secret_reaches_an_error_or_a_log(fake: impl FakePlatform) -> Res
     let stage = Stage::start(fake).await?;
     stage.settle().await?;
     let mut texts = Vec::new();
-    let mut requests = stage.fake.forge(&stage.fake.say("Forged").await);
+    let mut requests = stage.fake.forge(&stage.server.wire, &stage.fake.say(CONVERSATION, "Forged"));
     for body in malformed_bodies() {
-        requests.extend(stage.fake.deliver(&stage.fake.malformed(&body)).await);
+        requests.extend(stage.fake.deliver(&stage.server.wire, &stage.fake.malformed(&body)));
     }
     for request in requests {
         let (_, body) = stage.server.wire.fetch(request).await?;

@@ -1,41 +1,46 @@
 //! One suite for every adapter. Implement [`FakePlatform`] and give it to [`adapter_suite!`](crate::adapter_suite!).
 
 #[doc(hidden)]
+mod abilities;
+mod child;
+#[doc(hidden)]
 mod conversing;
 #[doc(hidden)]
 mod failing;
-mod fake_api;
+#[doc(hidden)]
+mod files;
+#[doc(hidden)]
+mod killing;
 mod logs;
-mod platform;
 #[doc(hidden)]
 mod receiving;
 #[doc(hidden)]
 mod replying;
 mod stage;
-mod wire;
 
-pub use fake_api::FakeApi;
-pub use platform::{FakePlatform, Shown, Trouble};
-pub use wire::{Wire, webhook};
+pub use channels_fake::{FakePlatform, Payload, Shown, Trouble, Wire, webhook};
 
 #[doc(hidden)]
 pub mod cases {
-    pub use super::{conversing::*, failing::*, receiving::*, replying::*};
+    pub use super::{abilities::*, conversing::*, failing::*, files::*, killing::*, receiving::*, replying::*};
 }
 
 /// Makes a test of each promise that an adapter must keep, run through the real runtime.
 ///
-/// Give it a future for a new [`FakePlatform`](crate::adapter_suite::FakePlatform). It is evaluated once for each
-/// test, on a real clock; a fake with no sockets may call `tokio::time::pause()` first. A case about an ability that
-/// the adapter does not declare prints that it is skipped. For a second way in, such as a socket, use the macro again
-/// in another module.
+/// Give it a future for the result of starting a [`FakePlatform`](crate::adapter_suite::FakePlatform). It is
+/// evaluated once for each test, on a real clock; a fake with no sockets may call `tokio::time::pause()` first. A case
+/// about an ability that the adapter does not declare prints that it is skipped. For a second way in, such as a socket,
+/// use the macro again in another module.
+///
+/// In one case the test binary starts itself as a server, and kills it. Write `in_process:` before a fake that another
+/// process cannot reach, to leave that case out.
 ///
 /// ```text
-/// channels_testkit::adapter_suite!(FakeAcme::start());
+/// channels_testkit::adapter_suite!(channels_adapter_acme::fake::platform());
 /// ```
 #[macro_export]
 macro_rules! adapter_suite {
-    ($fake:expr) => {
+    (in_process: $fake:expr) => {
         $crate::adapter_suite!(@tests $fake;
             a_message_reaches_the_model_and_is_answered
             a_forged_request_is_refused_and_stores_nothing
@@ -57,6 +62,11 @@ macro_rules! adapter_suite {
             a_message_can_be_edited_and_deleted
             a_call_is_approved_with_a_button
             a_call_is_approved_by_typed_code
+            a_shared_file_reaches_the_model
+            a_posted_file_arrives_whole
+            history_gives_earlier_messages_in_order
+            a_reaction_can_be_added_and_removed_twice
+            the_platform_takes_a_status
         );
     };
     (@tests $fake:expr; $($case:ident)*) => {$(
@@ -65,15 +75,29 @@ macro_rules! adapter_suite {
             $crate::adapter_suite::run($fake, $crate::adapter_suite::cases::$case);
         }
     )*};
+    ($fake:expr) => {
+        $crate::adapter_suite!(in_process: $fake);
+
+        #[test]
+        fn a_killed_server_answers_every_acknowledged_message() {
+            let test = concat!(module_path!(), "::a_killed_server_answers_every_acknowledged_message");
+            $crate::adapter_suite::run($fake, async |fake| {
+                $crate::adapter_suite::cases::a_killed_server_answers_every_acknowledged_message(fake, test).await
+            });
+        }
+    };
 }
 
 #[doc(hidden)]
-pub fn run<F: FakePlatform>(fake: impl Future<Output = F>, case: impl AsyncFnOnce(F) -> channels_core::Result<()>) {
+pub fn run<F: FakePlatform>(
+    fake: impl Future<Output = std::io::Result<F>>,
+    case: impl AsyncFnOnce(F) -> channels_core::Result<()>,
+) {
     let _logs = logs::capture();
     let outcome = (|| {
         // One thread, so that every task logs to this case's subscriber.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(async { case(fake.await).await })
+        runtime.block_on(async { case(fake.await?).await })
     })();
     outcome.unwrap_or_else(|error| panic!("{error}"));
 }

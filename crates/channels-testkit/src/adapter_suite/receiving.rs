@@ -5,7 +5,7 @@ use channels_core::http::header::CONTENT_TYPE;
 use channels_core::settings::Respond;
 use channels_core::{ChannelExt, Result};
 
-use super::stage::Stage;
+use super::stage::{CONVERSATION, Stage};
 use super::{FakePlatform, skip, webhook};
 
 pub async fn a_message_reaches_the_model_and_is_answered(fake: impl FakePlatform) -> Result<()> {
@@ -22,8 +22,8 @@ pub async fn a_message_reaches_the_model_and_is_answered(fake: impl FakePlatform
 
 pub async fn a_forged_request_is_refused_and_stores_nothing(fake: impl FakePlatform) -> Result<()> {
     let stage = Stage::start(fake).await?;
-    let event = stage.fake.say("Question").await;
-    let mut forged = stage.fake.forge(&event);
+    let event = stage.fake.say(CONVERSATION, "Question");
+    let mut forged = stage.fake.forge(&stage.server.wire, &event);
     let has_forgeries = !forged.is_empty();
     // Whatever proves a request, it is not in its body alone.
     let bare = |request: &Request| {
@@ -98,7 +98,7 @@ pub async fn the_echo_of_a_reply_is_not_answered(fake: impl FakePlatform) -> Res
     stage.say("Question").await?;
     stage.sees("Answer").await;
     stage.idle().await;
-    let Some(echo) = stage.fake.echo() else { return skip("the platform does not echo") };
+    let Some(echo) = stage.fake.echo(CONVERSATION) else { return skip("the platform does not echo") };
     stage.deliver(&echo).await?;
     stage.settle().await?;
     stage.settle().await?;

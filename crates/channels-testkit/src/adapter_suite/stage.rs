@@ -5,21 +5,28 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use channels_agent::{Agent, Connection, Runtime, Server};
-use channels_core::adapter::{Abilities, Content, Delivery, PlatformResult, Post, Role, SendKey, Text};
+use channels_core::adapter::{Abilities, Body, Content, Delivery, PlatformResult, Post, Role, SendKey, Text};
 use channels_core::agent::PromptMessage;
-use channels_core::http::StatusCode;
+use channels_core::http::{self, StatusCode};
 use channels_core::settings::{Allow, TextFormat};
 use channels_core::tools::Approvers;
-use channels_core::{Adapter, BoxFuture, Channel, ChannelExt, Next, Result, Thread, ThreadRef, ToolCx, Turn, tool};
+use channels_core::{
+    Adapter, BoxFuture, Bytes, Channel, ChannelExt, Message, Next, Result, Thread, ThreadRef, ToolCx, Turn, tool,
+};
+use futures_util::StreamExt;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
+use tower::ServiceExt;
 
-use super::{FakePlatform, Shown, Wire};
+use super::{FakePlatform, Payload, Shown, Wire};
 use crate::{MemoryState, ScriptedModel};
 
 /// How long a case waits before it fails. Nothing is timed against it.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The one conversation of a case that runs in this process.
+pub(super) const CONVERSATION: usize = 0;
 
 /// The tool that needs an approval.
 pub(super) const TOOL: &str = "launch";
@@ -29,7 +36,8 @@ type Deed = Box<dyn FnOnce(Thread) -> BoxFuture<'static, Result<()>> + Send>;
 /// What the agent's handlers and its tool share with the case.
 #[derive(Default)]
 struct Backstage {
-    thread: Mutex<Option<ThreadRef>>,
+    /// The latest that a handler got.
+    heard: Mutex<Option<(ThreadRef, Message)>>,
     deed: Mutex<Option<Deed>>,
     launches: AtomicUsize,
 }
@@ -62,10 +70,17 @@ pub(super) async fn wait<T>(mut find: impl AsyncFnMut() -> Option<T>) -> Option<
     None
 }
 
-async fn serve(channel: Channel, model: &ScriptedModel, state: &MemoryState, back: &Arc<Backstage>) -> Result<Running> {
+async fn serve(
+    fake: &impl FakePlatform,
+    settings: fn(Channel) -> Channel,
+    model: &ScriptedModel,
+    state: &MemoryState,
+    back: &Arc<Backstage>,
+) -> Result<Running> {
+    let channel = settings(plain(fake.adapter()?));
     let (adapter, backstage) = (channel.adapter.clone(), back.clone());
     let handler = async move |turn: Turn, next: Next| {
-        *backstage.thread.lock() = Some(turn.thread.address().thread.clone());
+        *backstage.heard.lock() = Some((turn.thread.address().thread.clone(), turn.input.clone()));
         let deed = backstage.deed.lock().take();
         match deed {
             Some(deed) => deed(turn.thread).await,
@@ -86,26 +101,43 @@ async fn serve(channel: Channel, model: &ScriptedModel, state: &MemoryState, bac
         .on_direct_message(handler.clone())
         .on_mention(handler.clone())
         .on_subscribed_message(handler);
-    let runtime = Server::new().agent(agent.build()?).state(state.clone()).start().await?;
-    let up = wait(async || runtime.channels().pop().filter(|channel| matches!(channel.connection, Connection::Up)));
-    let prefix = up.await.ok_or_else(|| format!("the adapter never connected: {:?}", runtime.channels()))?.prefix;
-    Ok(Running { wire: Wire { router: runtime.router(), prefix }, runtime, adapter })
+    let server = Server::new().agent(agent.build()?).state(state.clone());
+    let runtime =
+        server.configure(|settings| settings.public_url = fake.public_url().map(str::to_owned)).start().await?;
+    let router = runtime.router();
+    let wire = Wire::through(&connected(&runtime).await?, move |request: http::Request<Bytes>| {
+        let response = router.clone().oneshot(request.map(axum::body::Body::from));
+        let pieces = |body: axum::body::Body| body.into_data_stream().filter_map(async |piece| piece.ok()).boxed();
+        async move { Ok(response.await?.map(pieces).map(Body::Stream)) }
+    });
+    Ok(Running { wire, runtime, adapter })
 }
 
-fn channel(fake: &impl FakePlatform, settings: fn(Channel) -> Channel) -> Result<Channel> {
-    let channel = fake.adapter()?.allow(Allow::Anyone).pacing(false).update_interval(Duration::from_millis(10));
-    Ok(settings(channel.streaming(false)))
+/// The channel's prefix, once events can come.
+pub(super) async fn connected(runtime: &Runtime) -> Result<String> {
+    let up = wait(async || runtime.channels().pop().filter(|channel| matches!(channel.connection, Connection::Up)));
+    Ok(up.await.ok_or_else(|| format!("the adapter never connected: {:?}", runtime.channels()))?.prefix)
+}
+
+/// Open to all and never waiting, with streaming off so that a reply is a post.
+pub(super) fn plain(channel: Channel) -> Channel {
+    channel.allow(Allow::Anyone).pacing(false).update_interval(Duration::from_millis(10)).streaming(false)
+}
+
+/// Whether the adapter declares a way to keep a send from being doubled.
+pub(super) fn sends_once(adapter: &dyn Adapter) -> bool {
+    let profile = adapter.profile();
+    profile.delivery == Delivery::Tailed || profile.idempotent_sends || adapter.read_back().is_some()
 }
 
 impl<F: FakePlatform> Stage<F> {
-    /// With streaming off, so that a reply is a post.
     pub async fn start(fake: F) -> Result<Self> {
         Self::start_with(fake, |channel| channel).await
     }
 
     pub async fn start_with(fake: F, settings: fn(Channel) -> Channel) -> Result<Self> {
         let (model, state, backstage) = (ScriptedModel::answering(|_| "Unasked"), MemoryState::new(), Arc::default());
-        let server = serve(channel(&fake, settings)?, &model, &state, &backstage).await?;
+        let server = serve(&fake, settings, &model, &state, &backstage).await?;
         Ok(Self { fake, model, state, server, backstage, settings, counter: AtomicUsize::new(0) })
     }
 
@@ -114,25 +146,25 @@ impl<F: FakePlatform> Stage<F> {
         drop(self.server);
         self.state.restart();
         tokio::task::yield_now().await;
-        let server = serve(channel(&self.fake, self.settings)?, &self.model, &self.state, &self.backstage).await?;
+        let server = serve(&self.fake, self.settings, &self.model, &self.state, &self.backstage).await?;
         Ok(Self { server, ..self })
     }
 
     /// Delivers an event, and gives the status if it went by request.
-    pub async fn offer(&self, event: &F::Event) -> Result<Option<StatusCode>> {
-        let Some(request) = self.fake.deliver(event).await else { return Ok(None) };
+    pub async fn offer(&self, event: &Payload) -> Result<Option<StatusCode>> {
+        let Some(request) = self.fake.deliver(&self.server.wire, event) else { return Ok(None) };
         Ok(Some(self.server.wire.send(request).await?.status()))
     }
 
     /// Delivers an event that must be acknowledged.
-    pub async fn deliver(&self, event: &F::Event) -> Result<()> {
+    pub async fn deliver(&self, event: &Payload) -> Result<()> {
         let status = self.offer(event).await?.unwrap_or_default();
         assert!(status.is_success(), "a genuine event was answered with {status}");
         Ok(())
     }
 
-    pub async fn say(&self, text: &str) -> Result<F::Event> {
-        let event = self.fake.say(text).await;
+    pub async fn say(&self, text: &str) -> Result<Payload> {
+        let event = self.fake.say(CONVERSATION, text);
         self.deliver(&event).await?;
         Ok(event)
     }
@@ -162,7 +194,7 @@ impl<F: FakePlatform> Stage<F> {
     }
 
     pub async fn seen(&self) -> Vec<Shown> {
-        self.fake.seen(&self.server.wire).await
+        self.fake.seen(&self.server.wire, CONVERSATION).await
     }
 
     /// All that the bot shows, as one text.
@@ -189,8 +221,17 @@ impl<F: FakePlatform> Stage<F> {
         self.backstage.launches.load(Ordering::SeqCst)
     }
 
-    fn thread(&self) -> ThreadRef {
-        self.backstage.thread.lock().clone().unwrap_or_else(|| panic!("no message has reached a handler yet"))
+    fn heard(&self) -> (ThreadRef, Message) {
+        self.backstage.heard.lock().clone().unwrap_or_else(|| panic!("no message has reached a handler yet"))
+    }
+
+    pub fn thread(&self) -> ThreadRef {
+        self.heard().0
+    }
+
+    /// The person's latest message.
+    pub fn message(&self) -> Message {
+        self.heard().1
     }
 
     /// What can be done in the conversation. It is known after the first exchange.
@@ -202,10 +243,8 @@ impl<F: FakePlatform> Stage<F> {
         self.server.adapter.profile().delivery == Delivery::Tailed
     }
 
-    /// Whether the adapter declares a way to keep a send from being doubled.
     pub fn sends_once(&self) -> bool {
-        let adapter = &self.server.adapter;
-        self.is_tailed() || adapter.profile().idempotent_sends || adapter.read_back().is_some()
+        sends_once(&*self.server.adapter)
     }
 
     /// One call of the adapter's `send`, past the runtime, whose retries would hide a wrong answer.

@@ -125,10 +125,10 @@ impl Editor for Broken {
     }
 }
 
-async fn platform(flaw: Flaw) -> Platform {
-    let mut platform = Platform::start(MemoryAdapter::bare().limit(Limit::utf16(2000)).idempotency_keys(true)).await;
+async fn platform(flaw: Flaw) -> std::io::Result<Platform> {
+    let mut platform = Platform::start(MemoryAdapter::bare().limit(Limit::utf16(2000)).idempotency_keys(true)).await?;
     platform.stand_in = Some(Broken { chat: platform.chat.clone(), flaw, counter: AtomicUsize::new(0) }.into());
-    platform
+    Ok(platform)
 }
 
 macro_rules! fails {

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod broken;
+mod killed;
 mod model;
 mod setup;
 mod state;

@@ -1,36 +1,31 @@
 //! The adapter, and the facts that it states. The runtime splits, paces, retries and deduplicates.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
+use channels_adapter_kit::api::Api;
+use channels_adapter_kit::config::{api_url, required_secret};
+use channels_adapter_kit::live::Live;
 use channels_adapter_kit::verify::HmacSha256;
+use channels_adapter_kit::webhook;
 use channels_core::adapter::{
-    Abilities, AdapterCx, Call, Editor, PlatformResult, Post, Profile, Rate, RateScope, Received, Refusal, Request,
-    Started,
+    Abilities, AdapterCx, Call, Downloads, Editor, Failure, PlatformResult, Post, Profile, Rate, RateScope, Received,
+    Refusal, Request, Started,
 };
-use channels_core::http::Method;
 use channels_core::markdown::{CommonMark, Limit};
-use channels_core::setup::Step;
+use channels_core::setup::Setup;
 use channels_core::{
-    Adapter, AdapterFactory, ConfigError, Env, ExposeSecret, MessageId, ThreadRef, async_trait, from_settings,
+    Adapter, AdapterFactory, Author, ConfigError, Env, ExposeSecret, MessageId, ThreadRef, async_trait, from_settings,
 };
 
-use crate::api::Api;
-use crate::decode::{self, User};
-use crate::{AcmeChatConfig, verify};
+use crate::config::{API_URL, DEFAULT_API_URL, TOKEN, WEBHOOK_SECRET};
+use crate::{AcmeChatConfig, decode, failure, setup};
 
 /// Builds [`AcmeChat`] from a configuration file.
 pub const FACTORY: AdapterFactory = AdapterFactory {
     kind: "acme-chat",
     schema: || schemars::schema_for!(AcmeChatConfig),
     build: |settings, env| Ok(AcmeChat::with_env(from_settings(settings)?, env)?.into()),
-    // REPLACE: what `channels connect` says and asks. If an API sets the webhook, implement `Registrar`.
-    connect: &[
-        Step::Tell("Create a bot in the platform's settings."),
-        Step::AskSecret("ACME_CHAT_TOKEN", "The bot's token"),
-        Step::AskSecret("ACME_CHAT_WEBHOOK_SECRET", "The secret that its webhooks are signed with"),
-        Step::PasteWebhook("In the bot's settings, set the webhook's URL"),
-    ],
+    connect: setup::CONNECT,
 };
 
 // REPLACE: the markup (`CommonMark`, `Html`, `Markers` or `Plain`), and the words that notify a whole room.
@@ -52,24 +47,32 @@ pub struct AcmeChat {
     pub(crate) api: Api,
     signatures: HmacSha256,
     profile: Profile,
-    me: OnceLock<User>,
+    me: Live<Author>,
 }
 
 impl AcmeChat {
     /// A bot set up by the variables that [`AcmeChatConfig`] names.
     pub fn from_env() -> Result<Self, ConfigError> {
-        Self::with_env(AcmeChatConfig::default(), &Env::process())
+        Self::new(AcmeChatConfig::default())
+    }
+
+    /// A bot with these settings. What they leave out comes from the process's environment.
+    pub fn new(config: AcmeChatConfig) -> Result<Self, ConfigError> {
+        Self::with_env(config, &Env::process())
     }
 
     /// A bot with these settings. What they leave out comes from `env`.
     pub fn with_env(config: AcmeChatConfig, env: &Env) -> Result<Self, ConfigError> {
-        let settings = config.resolve(env)?;
+        let token = required_secret(config.token.as_ref(), env, TOKEN)?;
+        let secret = required_secret(config.webhook_secret.as_ref(), env, WEBHOOK_SECRET)?;
+        let url = api_url(config.api_url.as_deref(), env, API_URL, DEFAULT_API_URL)?;
         let mut profile = Profile::new(FACTORY.kind, "Acme Chat");
         profile.rates = vec![RATE];
         // REPLACE: if the platform has no idempotency key, remove this and implement `ReadBack`.
         profile.idempotent_sends = true;
-        let signatures = HmacSha256::new(settings.webhook_secret.expose_secret());
-        Ok(Self { api: Api::new(settings.api_url, settings.token)?, signatures, profile, me: OnceLock::new() })
+        // REPLACE: the platform's authentication.
+        let api = Api::new(profile.name, url)?.bearer(&token, TOKEN)?.errors(failure::reason);
+        Ok(Self { api, signatures: HmacSha256::new(secret.expose_secret()), profile, me: Live::default() })
     }
 }
 
@@ -85,27 +88,35 @@ impl Adapter for AcmeChat {
     }
 
     async fn start(&self, _cx: AdapterCx) -> PlatformResult<Started> {
-        // REPLACE: the call that checks the token and says who the bot is.
-        let me: User = self.api.call(self.api.request(Method::GET, &["me"])).await?;
-        let me = self.me.get_or_init(|| me);
-        Ok(Started { summary: format!("{}, webhook", me.name), handle: Some(me.name.clone()), ..Started::default() })
+        // REPLACE: the call that checks the token and says who the bot is. Nothing here may change the platform.
+        let me = decode::author(&self.api.get(&["me"]).read().await?);
+        let me = me.ok_or_else(|| Failure::Rejected.because("the API did not say who the bot is: check api_url"))?;
+        let started =
+            Started { summary: format!("{}, webhook", me.name), handle: Some(me.name.clone()), links: vec![] };
+        self.me.set(me);
+        Ok(started)
     }
 
     async fn receive(&self, request: Request) -> Result<Received, Refusal> {
-        if request.path != "webhook" || request.method != Method::POST {
-            return Err(Refusal::not_found());
-        }
-        verify::check(&self.signatures, &request)?;
-        let me = self.me.get().ok_or_else(|| Refusal::unavailable("the adapter has not started yet"))?;
-        decode::event(&request.body, me).map(Received::events)
+        webhook::posted(&request)?;
+        decode::verify(&self.signatures, &request)?;
+        Ok(Received::events(decode::event(&webhook::json(&request.body)?, &*self.me.for_request()?)))
     }
 
     async fn send(&self, thread: &ThreadRef, post: Post<'_>) -> PlatformResult<Option<MessageId>> {
-        self.post(thread, post).await.map(Some)
+        self.post(thread, post).await
     }
 
     // REPLACE: each optional ability is a method like this one. With an editor, replies can stream.
     fn editor(&self) -> Option<&dyn Editor> {
+        Some(self)
+    }
+
+    fn downloads(&self) -> Option<&dyn Downloads> {
+        Some(self)
+    }
+
+    fn setup(&self) -> Option<&dyn Setup> {
         Some(self)
     }
 }

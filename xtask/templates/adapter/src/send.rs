@@ -1,19 +1,15 @@
-//! From posts and edits to the platform's calls. Each is one attempt.
+//! Posts, edits and downloads. Each is one attempt.
 
-use channels_core::adapter::{Content, Editor, Failure, PlatformResult, Post, SendKey};
-use channels_core::http::Method;
+use channels_adapter_kit::json::Fields;
+use channels_core::adapter::{Content, Downloads, Editor, Failure, PlatformResult, Post, SendKey};
 use channels_core::settings::TextFormat;
-use channels_core::{MessageId, ThreadRef, async_trait};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use channels_core::{Attachment, Bytes, MessageId, ThreadRef, async_trait};
 use serde_json::{Value, json};
 
 use crate::AcmeChat;
 
-#[derive(Deserialize)]
-struct Created {
-    id: String,
-}
+// REPLACE: where files are, besides the API's own origin. These hosts get the token.
+const FILE_HOSTS: &[&str] = &["files.acme-chat.example"];
 
 // REPLACE: the body of a message. Formatted text is already in the dialect and fits the limit. Plain text must show
 // literally: escape it if the platform has no plain mode.
@@ -24,13 +20,11 @@ fn body(content: Content<'_>) -> PlatformResult<Value> {
 
 // REPLACE: the paths and methods below.
 impl AcmeChat {
-    pub(crate) async fn post(&self, thread: &ThreadRef, post: Post<'_>) -> PlatformResult<MessageId> {
+    pub(crate) async fn post(&self, thread: &ThreadRef, post: Post<'_>) -> PlatformResult<Option<MessageId>> {
         let mut body = body(post.content)?;
-        body["room"] = json!(thread.id.room);
-        body["thread"] = json!(thread.id.topic);
-        let request = self.api.request(Method::POST, &["messages"]).header("idempotency-key", &post.key.0);
-        let Created { id } = self.api.call(request.json(&body)).await?;
-        Ok(id.into())
+        (body["room"], body["thread"]) = (json!(thread.id.room), json!(thread.id.topic));
+        let call = self.api.post(&["messages"]).header("idempotency-key", &post.key.0).json(&body);
+        Ok(call.read::<Value>().await?.given("id").map(Into::into))
     }
 }
 
@@ -43,11 +37,19 @@ impl Editor for AcmeChat {
         content: Content<'_>,
         _key: Option<&SendKey>,
     ) -> PlatformResult<()> {
-        let request = self.api.request(Method::PATCH, &["messages", message]).json(&body(content)?);
-        self.api.call::<IgnoredAny>(request).await.map(drop)
+        self.api.patch(&["messages", message]).json(&body(content)?).send().await?;
+        Ok(())
     }
 
     async fn delete(&self, _thread: &ThreadRef, message: &MessageId) -> PlatformResult<()> {
-        self.api.call::<IgnoredAny>(self.api.request(Method::DELETE, &["messages", message])).await.map(drop)
+        self.api.delete(&["messages", message]).send().await?;
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Downloads for AcmeChat {
+    async fn download(&self, _thread: &ThreadRef, attachment: &Attachment, max_bytes: u64) -> PlatformResult<Bytes> {
+        Ok(self.api.fetch(attachment.source.locator(), FILE_HOSTS).download(max_bytes).await?.body)
     }
 }

@@ -1,5 +1,7 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
-mod fake;
 mod setup;
-mod suite;
+
+mod suite {
+    channels_testkit::adapter_suite!(channels_adapter_acme_chat::fake::platform());
+}

@@ -1,0 +1,26 @@
+//! The adapters, each behind its feature.
+
+macro_rules! adapters {
+    ($($feature:literal: $package:ident as $module:ident, $name:ident;)*) => {
+        /// Each crate, as a module.
+        pub mod crates {
+            $(#[cfg(feature = $feature)] pub use $package as $module;)*
+        }
+
+        /// Each adapter's type.
+        pub mod types {
+            $(#[cfg(feature = $feature)] pub use $package::$name;)*
+        }
+
+        /// The factories of the adapters whose features are on.
+        pub const ADAPTERS: &[channels_core::AdapterFactory] = &[$(#[cfg(feature = $feature)] $package::FACTORY,)*];
+    };
+}
+
+adapters! {
+    "discord": channels_adapter_discord as discord, Discord;
+    "github": channels_adapter_github as github, GitHub;
+    "slack": channels_adapter_slack as slack, Slack;
+    "telegram": channels_adapter_telegram as telegram, Telegram;
+    "web": channels_adapter_web as web, Web;
+}
