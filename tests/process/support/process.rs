@@ -34,7 +34,7 @@ impl Folder {
 
     /// The binary, run here with no variables.
     pub fn channels(&self, args: &[&str]) -> Command {
-        let built = || PathBuf::from(env!("CARGO_BIN_EXE_channels-under-test"));
+        let built = || PathBuf::from(env!("CARGO_BIN_EXE_channels_under_test"));
         let mut command = Command::new(std::env::var_os("CHANNELS_BIN").map_or_else(built, PathBuf::from));
         command.args(args).current_dir(self.path()).env_clear();
         command
