@@ -19,7 +19,7 @@ const USAGE: &str = "usage: cargo xtask check           verify the invariants of
        cargo xtask with-stores -- COMMAND…  run a command with Redis and PostgreSQL started on loopback
        cargo xtask simulate [SEEDS]  run the seeded simulation: a count (10000) or FROM..TO
        cargo xtask chaos [--store redis|postgres] [--binary PATH] [--threads N]  kill and freeze three instances
-       cargo xtask bench [--binary PATH] [--store sqlite|redis|postgres] [--quick] [MEASURE…]  measure CPU and memory
+       cargo xtask bench [--peers] [--chart FILE] [--store redis|postgres] [--seed N] [--binary PATH] [--quick] [MEASURE…]  measure CPU, delay and memory
        cargo xtask layout  reorder the release binary's code by what the benchmark runs (needs valgrind)
        cargo xtask new-adapter NAME [--title TITLE] [--out DIR [--path CHECKOUT | --git URL]]  scaffold an adapter
        cargo xtask check-scaffold  scaffold an adapter in a temporary copy, and test it
