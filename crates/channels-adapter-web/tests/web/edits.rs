@@ -2,7 +2,7 @@ use channels_core::agent::{Part, PromptMessage};
 use channels_testkit::{Gate, Step};
 use serde_json::{Value, json};
 
-use crate::site::{Person, Site, user_message};
+use crate::site::{Person, Site, address, user_message};
 use crate::wire::Answer;
 
 /// As `useChat` sends an edit.
@@ -62,4 +62,42 @@ async fn an_edit_that_changes_only_a_files_bytes_is_answered() {
     let prompts = site.model().prompts();
     let Some(PromptMessage::User(parts)) = prompts[1].messages.last() else { panic!("{prompts:?}") };
     assert!(matches!(&parts[1], Part::File(file) if file.bytes == "two") && prompts.len() == 2, "{prompts:?}");
+}
+
+/// The latest prompt's messages, with calls and their results as one word each.
+fn prompt(site: &Site) -> Vec<String> {
+    let line = |message: &PromptMessage| match message {
+        PromptMessage::User(parts) if let [Part::Text(text)] = &parts[..] => text.clone(),
+        PromptMessage::Assistant { text, calls, .. } if calls.is_empty() => text.clone(),
+        PromptMessage::Assistant { .. } => "call".to_owned(),
+        _ => "result".to_owned(),
+    };
+    site.model().prompts().pop().unwrap().messages.iter().map(line).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_model_forgets_a_regenerated_exchange_with_its_calls() {
+    let site = Site::start().await;
+    site.ann().say("m1", "hi").await.reply().await;
+    site.model().push(Step::call("read_file", json!({ "path": "a" }))).push("Wrong.").push("Right.");
+    site.ann().say("m2", "read").await.reply().await;
+    assert_eq!(prompt(&site), ["hi", "echo: hi", "read", "call", "result"]);
+
+    let again = json!({ "id": "c", "messages": [user_message("m2", "read")], "trigger": "regenerate-message" });
+    assert_eq!(site.ann().post("webhook", again).await.text().await, "Right.");
+    assert_eq!(prompt(&site), ["hi", "echo: hi", "read"]);
+    site.ann().say("m3", "next").await.reply().await;
+    assert_eq!(prompt(&site), ["hi", "echo: hi", "read", "Right.", "next"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_an_edit_the_model_reads_what_the_history_shows() {
+    let site = Site::start().await;
+    site.ann().say("m1", "teh").await.reply().await;
+    site.running.control().post(&address("ann"), "From staff".into(), "post").await.unwrap();
+    site.ann().say("m2", "more").await.reply().await;
+    edit(&site.ann(), user_message("m1", "the")).await.reply().await;
+    assert_eq!(prompt(&site), ["From staff", "more", "echo: more", "the"]);
+    let history = site.ann().history().await;
+    assert_eq!(history[..4], ["assistant: From staff", "user: more", "assistant: echo: more", "user: the"]);
 }

@@ -9,6 +9,7 @@ mod history;
 mod media;
 mod notes;
 mod prompt;
+mod replaced;
 mod speaker;
 mod step;
 mod toolset;

@@ -6,6 +6,7 @@ use channels_core::File;
 use channels_core::agent::{Part, Prompt, PromptMessage, RunInfo};
 use channels_core::state::RecordKey;
 
+use super::replaced::replaced;
 use super::step::SILENCE;
 use super::{Runner, media, notes};
 use crate::present::Scene;
@@ -45,11 +46,15 @@ impl Runner<'_> {
             let refused = ledger.window_upto(ledger.saved.files_after);
             (ledger.window().to_vec(), ledger.before_run(), ledger.before_turn(), refused)
         });
+        // Only where a message is asked again under its id. Elsewhere, an id may repeat in fetched history.
+        let replaced = if conversation.channel.is_tailed() { replaced(&window) } else { Vec::new() };
+        let mut notes_at = own_from;
         // The newest files get the room.
         let mut room = settings.max_attachment_bytes.saturating_mul(2);
         let (mut messages, mut has_files) = (Vec::with_capacity(window.len() + 1), false);
         for (at, Remembered { said, text, files, .. }) in window.into_iter().enumerate().rev() {
-            if said == Said::Erased {
+            if said == Said::Erased || replaced.get(at) == Some(&true) {
+                notes_at -= usize::from(at < own_from);
                 continue;
             }
             if let Said::Assistant { calls, opaque } = said {
@@ -73,7 +78,7 @@ impl Runner<'_> {
         messages.reverse();
         // Notes change, so they come after all that a provider may have cached.
         if let Some(notes) = notes::read(self.scene).await {
-            messages.insert(own_from.min(messages.len()), PromptMessage::User(vec![Part::Text(notes)]));
+            messages.insert(notes_at.min(messages.len()), PromptMessage::User(vec![Part::Text(notes)]));
         }
         let tools = self.tools.iter().map(|tool| tool.spec.clone()).collect();
         (Prompt { system: self.system.clone(), messages, tools, run: self.info.clone() }, has_files)
