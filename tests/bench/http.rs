@@ -63,7 +63,7 @@ pub fn response(status: &str, json: &str) -> String {
 
 /// A client of one server, which keeps its connections.
 pub struct Client {
-    address: SocketAddr,
+    pub address: SocketAddr,
     idle: Mutex<Vec<(Connection, Instant)>>,
 }
 

@@ -5,6 +5,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[path = "../fakes.rs"]
+mod fakes;
 mod http;
 mod load;
 mod mcp;

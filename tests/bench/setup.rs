@@ -43,8 +43,8 @@ impl Setup {
         format!("bench{}_{}", self.id, conversation % self.agents)
     }
 
-    pub fn webhook(&self, conversation: usize, channel: &str) -> String {
-        format!("/api/agents/{}/channels/{channel}/webhook", self.agent_id(conversation))
+    pub fn prefix(&self, conversation: usize, channel: &str) -> String {
+        format!("/api/agents/{}/channels/{channel}", self.agent_id(conversation))
     }
 
     /// The binary's file, with these tables under each agent's `adapters`, by name.

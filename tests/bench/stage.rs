@@ -75,7 +75,8 @@ impl Stage {
     }
 
     pub async fn deliver(&self, conversation: usize, delivery: &Delivery) -> Exchange {
-        self.server.request("POST", &self.setup.webhook(conversation, &self.setup.platform.channel()), delivery).await
+        let path = self.setup.prefix(conversation, &self.setup.platform.channel()) + "/webhook";
+        self.server.request("POST", &path, delivery).await
     }
 
     /// Asks in this conversation, or else in a new one.

@@ -1,5 +1,6 @@
 //! The measures, by name.
 
+mod adapters;
 mod cpu;
 mod database;
 mod markdown;
@@ -13,9 +14,10 @@ use crate::server::Side;
 use crate::setup::Setup;
 
 /// Those that every side runs.
-pub const TARGETS: [&str; 8] = ["instant", "telegram", "tool", "paced", "ignored", "delay", "start", "open"];
+pub const TARGETS: [&str; 8] = ["streamed", "telegram", "tool", "paced", "chatter", "delay", "start", "open"];
 /// Those of Channels alone.
-pub const OTHERS: [&str; 12] = [
+pub const OTHERS: [&str; 13] = [
+    "adapters",
     "providers",
     "library",
     "thread",
@@ -33,11 +35,11 @@ pub const OTHERS: [&str; 12] = [
 pub async fn target(name: &str, side: Side) -> Findings {
     let slack = Setup::new(side, Platform::Slack, Script::USUAL);
     match name {
-        "instant" => targets::cpu(&targets::INSTANT, slack).await,
+        "streamed" => targets::cpu(&targets::INSTANT, slack).await,
         "telegram" => targets::cpu(&targets::TELEGRAM, Setup { platform: Platform::Telegram, ..slack }).await,
         "tool" => targets::cpu(&targets::TOOL, Setup { script: Script::TOOL_CALL, ..slack }).await,
         "paced" => targets::paced(slack).await,
-        "ignored" => targets::ignored(slack).await,
+        "chatter" => targets::ignored(slack).await,
         "delay" => targets::delay(slack).await,
         "start" => targets::start(Setup { script: Script::SHORT, ..slack }).await,
         "open" => targets::open(slack).await,
@@ -48,6 +50,7 @@ pub async fn target(name: &str, side: Side) -> Findings {
 /// Each prints its own table.
 pub async fn other(name: &str) {
     match name {
+        "adapters" => adapters::adapters().await,
         "providers" => cpu::providers().await,
         "library" => cpu::library().await,
         "thread" => cpu::thread().await,
