@@ -80,8 +80,12 @@ pub struct Verifier {
     issuers: Option<Vec<String>>,
     audiences: Vec<String>,
     skew: Duration,
-    passed: Cache<Box<[u8]>, (Weak<Key>, Arc<Verified>)>,
+    /// By each token's digest.
+    passed: Cache<Box<[u8]>, Passed>,
 }
+
+/// A token that passed, with the key that signed it.
+type Passed = (Weak<Key>, Arc<Verified>);
 
 /// Read here because jsonwebtoken's own refuses extra fields that are not strings, which some issuers send.
 #[derive(Deserialize)]
