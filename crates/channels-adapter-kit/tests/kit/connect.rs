@@ -10,7 +10,8 @@ async fn a_proxy_is_asked_for_a_tunnel_unless_the_host_is_exempt() {
         (TcpListener::bind("127.0.0.1:0").await.unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
     let (proxy_at, host_at) = (proxy.local_addr().unwrap(), host.local_addr().unwrap());
     let connect = |exempt: &str| {
-        let proxies = Matcher::builder().all(format!("http://ann:secret@{proxy_at}")).no(exempt.to_owned()).build();
+        let proxies =
+            Matcher::builder().all(format!("http://ann:secret@{proxy_at}")).no(exempt.to_owned()).build_lossy();
         through(proxies).unwrap().oneshot(format!("http://{host_at}/").parse().unwrap())
     };
     let answer = async {
