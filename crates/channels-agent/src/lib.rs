@@ -23,11 +23,14 @@
 //! | `postgres` | the store for `postgres://` URLs, which several instances can share |
 //! | `redis` | the store for `redis://` and `rediss://` URLs, which several instances can share |
 //! | `providers` (default) | `provider/model` names |
+//! | `admin` | `Server::admin`: the console, the admin API and metrics; with `web`, the playground too |
 //! | `mcp` | tools from MCP servers |
 //! | `local` | a small embedded model, as `local/<repository>` |
 
 mod adapters;
 mod builder;
+#[cfg(feature = "admin")]
+mod console;
 mod model;
 mod server;
 mod stores;
@@ -36,6 +39,8 @@ pub use adapters::ADAPTERS;
 #[allow(unused_imports, reason = "it is empty unless an adapter's feature is on")]
 pub use adapters::crates::*;
 pub use builder::{Agent, AgentBuilder, On};
+#[cfg(feature = "admin")]
+pub use channels_admin::{AdminSettings, Console};
 pub use channels_core::*;
 #[cfg(feature = "providers")]
 pub use channels_model as providers;
@@ -63,6 +68,8 @@ pub mod prelude {
         Turn, tool,
     };
 
+    #[cfg(feature = "admin")]
+    pub use crate::AdminSettings;
     #[allow(unused_imports, reason = "it is empty unless an adapter's feature is on")]
     pub use crate::adapters::types::*;
     #[cfg(feature = "mcp")]

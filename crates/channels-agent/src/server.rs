@@ -21,6 +21,8 @@ pub struct Server {
     state: Option<Arc<dyn StateAdapter>>,
     state_url: String,
     settings: ServerSettings,
+    #[cfg(feature = "admin")]
+    admin: Option<crate::AdminSettings>,
 }
 
 impl Default for Server {
@@ -30,6 +32,8 @@ impl Default for Server {
             state: None,
             state_url: Self::DEFAULT_STATE_URL.to_owned(),
             settings: ServerSettings::default(),
+            #[cfg(feature = "admin")]
+            admin: None,
         }
     }
 }
@@ -95,13 +99,24 @@ impl Server {
         self.configure(|settings| settings.drain_token = Some(token.into()))
     }
 
+    /// Serves the console, the admin API and metrics too, as part of [`Runtime::router`].
+    #[cfg(feature = "admin")]
+    pub fn admin(self, settings: crate::AdminSettings) -> Self {
+        Self { admin: Some(settings).filter(|settings| settings.enabled), ..self }
+    }
+
     /// Starts the agents without listening, for an application that serves [`Runtime::router`] itself.
     pub async fn start(self) -> Result<Runtime, ConfigError> {
         let state = match self.state {
             Some(state) => state,
             None => open_state(&self.state_url).await.map_err(|error| ConfigError::at("state.url", error.message))?,
         };
-        Runtime::start(self.agents.into_iter().map(|agent| agent.0).collect(), state, self.settings).await
+        let agents = self.agents.into_iter().map(|agent| agent.0).collect();
+        #[cfg(feature = "admin")]
+        if let Some(admin) = &self.admin {
+            return crate::console::start(admin, agents, state, self.settings).await;
+        }
+        Runtime::start(agents, state, self.settings).await
     }
 
     /// Takes the address and starts the agents. Requests that come meanwhile wait.
@@ -115,13 +130,23 @@ impl Server {
 
     /// Serves until SIGTERM or Ctrl-C, then drains.
     pub async fn serve(self) -> Result<()> {
+        #[cfg(feature = "admin")]
+        let admin = self.admin.clone();
         let (server, stop) = (self.bind().await?, shutdown_signal()?);
-        for channel in server.runtime().channels() {
+        let channels = server.runtime().channels().into_iter();
+        #[cfg(feature = "admin")]
+        let channels = channels.filter(|channel| admin.is_none() || channel.name != crate::Console::PLAYGROUND);
+        for channel in channels {
             tracing::info!("{}/{}: http://{}{}/webhook", channel.agent, channel.name, server.address(), channel.prefix);
             // A link may sign its reader in, so it goes to the terminal and not to the log.
             for (label, path) in channel.started.iter().flat_map(|started| &started.links) {
                 println!("{label}: http://{}{}/{path}", server.address(), channel.prefix);
             }
+        }
+        #[cfg(feature = "admin")]
+        if let Some(admin) = &admin {
+            let console = crate::Console::open(admin, &*server.runtime().control().state()).await?;
+            println!("Console: {}", console.link_to_print(&format!("http://{}", server.address())));
         }
         server.serve_until(stop).await
     }

@@ -135,6 +135,14 @@ impl Runtime {
         self.router.clone()
     }
 
+    /// Makes these routes part of [`Runtime::router`].
+    ///
+    /// # Panics
+    /// If one of them is there already.
+    pub fn add_routes(&mut self, routes: axum::Router) {
+        self.router = std::mem::take(&mut self.router).merge(routes);
+    }
+
     /// Posting, waking, pausing, deciding and retrying.
     pub fn control(&self) -> Arc<dyn Control> {
         self.shared.control()
