@@ -18,5 +18,6 @@ mod first_try;
 mod lifecycle;
 mod logs;
 mod mistakes;
+mod remote_agent;
 mod settings;
 mod support;

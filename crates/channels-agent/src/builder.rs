@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use channels_core::agent::RunInfo;
+use channels_core::agent::{RunInfo, Transcriber};
 use channels_core::tools::{Approvers, ToolSource};
 use channels_core::{
     Action, AgentTool, Channel, Command, ConfigError, Deletion, Env, Message, Next, Reaction, Responder, Result, Turn,
@@ -24,7 +24,7 @@ impl std::fmt::Debug for Agent {
 impl Agent {
     /// Starts an agent. The id is part of its webhook paths and scopes its state, so keep it stable.
     pub fn builder(id: impl Into<String>) -> AgentBuilder {
-        AgentBuilder { id: id.into(), model: None, env: None, changes: Vec::new() }
+        AgentBuilder { id: id.into(), model: None, transcriber: None, env: None, changes: Vec::new() }
     }
 }
 
@@ -48,6 +48,7 @@ pub enum On {
 pub struct AgentBuilder {
     id: String,
     model: Option<Choice>,
+    transcriber: Option<Choice<dyn Transcriber>>,
     env: Option<Env>,
     changes: Vec<Change>,
 }
@@ -117,11 +118,33 @@ impl AgentBuilder {
         self
     }
 
-    /// The model, as `provider/model` or a [`ModelConfig`](crate::providers::ModelConfig).
+    /// The model, as `provider/model` or a [`ModelConfig`](crate::providers::ModelConfig). Those of a list are tried in
+    /// order while a provider is down.
     #[cfg(feature = "providers")]
-    pub fn model(self, model: impl Into<channels_model::ModelConfig>) -> Self {
+    pub fn model(self, model: impl Into<channels_model::Models>) -> Self {
+        let models = model.into();
+        Self { model: Some(Box::new(|env| crate::model::in_order(models, env).map_err(at("model")))), ..self }
+    }
+
+    /// An AG-UI agent in place of a model, as its URL or a [`RemoteConfig`](crate::providers::RemoteConfig).
+    #[cfg(feature = "providers")]
+    pub fn remote(self, agent: impl Into<channels_model::RemoteConfig>) -> Self {
+        let agent = channels_model::RemoteAgent::new(agent).map_err(at("remote"));
+        Self { model: Some(Box::new(|_| Ok(Arc::new(agent?)))), ..self }
+    }
+
+    /// Has voice notes written down by a model, as `provider/model` or a
+    /// [`TranscriptionConfig`](crate::providers::TranscriptionConfig).
+    #[cfg(feature = "providers")]
+    pub fn transcribe(self, model: impl Into<channels_model::TranscriptionConfig>) -> Self {
         let config = model.into();
-        Self { model: Some(Box::new(|env| crate::model::by_name(config, env))), ..self }
+        let make = |env: &Env| channels_model::Transcription::new(config, env).map_err(at("transcribe"));
+        Self { transcriber: Some(Box::new(|env| Ok(Arc::new(make(env)?)))), ..self }
+    }
+
+    /// Has voice notes written down by your own code.
+    pub fn transcriber(self, transcriber: impl Transcriber) -> Self {
+        Self { transcriber: Some(Box::new(|_| Ok(Arc::new(transcriber)))), ..self }
     }
 
     /// Your own agent or model, in place of a named one.
@@ -129,7 +152,7 @@ impl AgentBuilder {
         Self { model: Some(Box::new(|_| Ok(Arc::new(responder)))), ..self }
     }
 
-    /// Where the model's key is looked up, in place of the process's environment.
+    /// Where the models' keys are looked up, in place of the process's environment.
     pub fn env(self, env: Env) -> Self {
         Self { env: Some(env), ..self }
     }
@@ -252,14 +275,19 @@ impl AgentBuilder {
 
     /// Checks the agent. An error's key is relative to the agent's table in a file.
     pub fn build(self) -> Result<Agent, ConfigError> {
-        let missing =
-            || ConfigError::new(format!("the agent {} needs a model, such as \"openai/gpt-5.6-sol\"", self.id));
-        let responder =
-            self.model.ok_or_else(missing).and_then(|choose| choose(&self.env.unwrap_or_else(Env::process)));
-        let mut agent =
-            AgentDefinition::new(self.id, responder.map_err(|error| ConfigError::at("model", error.message))?);
+        let missing = || format!("the agent {} needs a model, such as \"openai/gpt-5.6-sol\"", self.id);
+        let choose = self.model.ok_or_else(|| ConfigError::at("model", missing()))?;
+        let env = self.env.unwrap_or_else(Env::process);
+        let mut agent = AgentDefinition::new(self.id, choose(&env)?);
+        agent.transcriber = self.transcriber.map(|choose| choose(&env)).transpose()?;
         self.changes.into_iter().for_each(|change| change(&mut agent));
         agent.check()?;
         Ok(Agent(agent))
     }
+}
+
+/// Lays an error at a key of the agent's table.
+#[cfg(feature = "providers")]
+fn at(key: &'static str) -> impl Fn(ConfigError) -> ConfigError {
+    move |error| ConfigError::at(key, error.to_string())
 }

@@ -4,13 +4,22 @@ use std::sync::Arc;
 
 use channels_core::{ConfigError, Env, Responder};
 #[cfg(feature = "providers")]
-use channels_model::{Model, ModelConfig};
+use channels_model::{Fallback, Model, ModelConfig, Models};
 
-/// Makes the responder once the environment is known.
-pub type Choice = Box<dyn FnOnce(&Env) -> Result<Arc<dyn Responder>, ConfigError> + Send>;
+/// Makes the responder, or another such part, once the environment is known.
+pub type Choice<T = dyn Responder> = Box<dyn FnOnce(&Env) -> Result<Arc<T>, ConfigError> + Send>;
 
 #[cfg(feature = "providers")]
-pub fn by_name(config: ModelConfig, env: &Env) -> Result<Arc<dyn Responder>, ConfigError> {
+pub fn in_order(Models(models): Models, env: &Env) -> Result<Arc<dyn Responder>, ConfigError> {
+    let models = models.into_iter().map(|model| by_name(model, env)).collect::<Result<Vec<_>, _>>()?;
+    match &models[..] {
+        [only] => Ok(only.clone()),
+        _ => Ok(Arc::new(Fallback::new(models)?)),
+    }
+}
+
+#[cfg(feature = "providers")]
+fn by_name(config: ModelConfig, env: &Env) -> Result<Arc<dyn Responder>, ConfigError> {
     match config.id.split_once('/').unwrap_or((&config.id, "")) {
         (provider, repository) if provider.eq_ignore_ascii_case("local") => embedded(repository),
         _ => Ok(Arc::new(Model::new(config, env)?)),

@@ -99,6 +99,9 @@ pub struct Message {
     /// Whether it is the first of its thread, which nobody can have subscribed to yet.
     #[serde(skip_serializing_if = "is_false")]
     pub starts_thread: bool,
+    /// Whether its text, or the end of it, was spoken and written down by the agent's transcriber.
+    #[serde(skip_serializing_if = "is_false")]
+    pub is_transcribed: bool,
     /// The earlier message that it quotes or replies to, as a person sees it above this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
@@ -143,6 +146,8 @@ impl Action {
     pub const APPROVE: &str = "channels:approve";
     /// The id of the built-in Deny button. Its value is the approval's code.
     pub const DENY: &str = "channels:deny";
+    /// The id of the action that takes up calls after their sender signed in. Its value is the tool source's name.
+    pub const SIGNED_IN: &str = "channels:signed_in";
 
     /// A decision on the approval with this code.
     pub fn decision(code: impl Into<String>, approved: bool) -> Self {

@@ -6,9 +6,9 @@ use std::fmt;
 
 use channels_core::SecretString;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::StringOrTable;
 
 /// Which model to use, and how. In a file it is the string `"provider/model"` or a table.
 #[derive(Clone, Default)]
@@ -147,28 +147,20 @@ struct Table {
     reasoning_effort: Option<ReasoningEffort>,
 }
 
-// An untagged enum would lose the name of the key at fault.
+/// Lets [`StringOrTable`] read it.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Written(#[serde(with = "Table")] ModelConfig);
+
+impl From<String> for Written {
+    fn from(id: String) -> Self {
+        Self(id.into())
+    }
+}
+
 impl<'de> Deserialize<'de> for ModelConfig {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct StringOrTable;
-
-        impl<'de> Visitor<'de> for StringOrTable {
-            type Value = ModelConfig;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("\"provider/model\", or a table with `id`")
-            }
-
-            fn visit_str<E>(self, id: &str) -> Result<ModelConfig, E> {
-                Ok(id.into())
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<ModelConfig, A::Error> {
-                Table::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-
-        deserializer.deserialize_any(StringOrTable)
+        StringOrTable::deserialize(deserializer).map(|StringOrTable(Written(config))| config)
     }
 }
 

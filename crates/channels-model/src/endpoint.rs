@@ -11,9 +11,6 @@ use crate::secrets::Secrets;
 use crate::wire::client::StreamClient;
 use crate::{ModelConfig, anthropic};
 
-/// The most of a provider's complaint that goes into the log.
-const MAX_DETAIL_BYTES: usize = 1000;
-
 pub(crate) struct Endpoint {
     pub provider: &'static Provider,
     /// The model's name at the provider.
@@ -32,24 +29,19 @@ impl Endpoint {
     pub(crate) fn new(config: ModelConfig, env: &Env) -> Result<Self, ConfigError> {
         let (provider, model) = provider::parse(&config.id)?;
         let mut secrets = Secrets::default();
-        let base = config.url.as_deref().or(provider.url).ok_or_else(|| {
-            let example = format!("{{ id = {:?}, url = \"http://127.0.0.1:8080/v1\" }}", config.id);
-            ConfigError::new(format!("a custom model needs `url`, as in {example}"))
-        })?;
-        let url = step_url(secrets.url(base)?, provider.protocol, model);
+        let url = step_url(base_url(&config, provider, &mut secrets)?, provider.protocol, model);
 
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         if provider.protocol == Protocol::Anthropic {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
-        if let Some((key, source)) = key(&config, provider, env)? {
-            let (name, scheme) = match provider.protocol {
-                Protocol::Anthropic => ("x-api-key", ""),
-                Protocol::Gemini => ("x-goog-api-key", ""),
-                Protocol::Chat | Protocol::OpenRouter | Protocol::Responses => ("authorization", "Bearer "),
-            };
-            let wrong = || ConfigError::new(format!("{source} holds a line break or a character that no key has"));
-            headers.insert(name, secrets.header(&format!("{scheme}{key}")).ok_or_else(wrong)?);
+        let (name, scheme) = match provider.protocol {
+            Protocol::Anthropic => ("x-api-key", ""),
+            Protocol::Gemini => ("x-goog-api-key", ""),
+            Protocol::Chat | Protocol::OpenRouter | Protocol::Responses => ("authorization", "Bearer "),
+        };
+        if let Some(key) = key_header(&config, provider, env, scheme, &mut secrets)? {
+            headers.insert(name, key);
         }
         headers.extend(secrets.headers(&config.headers)?);
         if let Some(beta) = anthropic::beta(model).filter(|_| provider.protocol == Protocol::Anthropic) {
@@ -71,21 +63,44 @@ impl Endpoint {
 
     /// Makes an error fit for the log.
     pub(crate) fn report(&self, error: ModelError) -> ModelError {
-        let mut detail = self.secrets.hide(&error.detail);
-        detail.truncate(detail.floor_char_boundary(MAX_DETAIL_BYTES));
-        error.kind.because(format!("{}: {detail}", self.config.id))
+        self.secrets.report(&self.config.id, error)
     }
 
     /// Data that must come back with a step's message. A signature is good only for the model that made it.
     pub(crate) fn opaque(&self, data: Value) -> AgentEvent {
-        AgentEvent::Opaque(json!({ "protocol": self.provider.protocol.tag(), "model": self.model, "data": data }))
+        let (provider, host) = (self.provider.name, self.url.host_str());
+        AgentEvent::Opaque(json!({ "provider": provider, "host": host, "model": self.model, "data": data }))
     }
 
-    /// What [`Endpoint::opaque`] stored for this protocol and model.
+    /// What [`Endpoint::opaque`] stored for this provider and model.
     pub(crate) fn own<'a>(&self, opaque: &'a [Value]) -> Option<&'a Value> {
-        let is_own = |value: &&Value| value["protocol"] == self.provider.protocol.tag() && value["model"] == self.model;
+        let is_own = |value: &&Value| {
+            value["provider"] == self.provider.name
+                && value["host"].as_str() == self.url.host_str()
+                && value["model"] == self.model
+        };
         opaque.iter().find(is_own)?.get("data")
     }
+}
+
+pub(crate) fn base_url(config: &ModelConfig, provider: &Provider, secrets: &mut Secrets) -> Result<Url, ConfigError> {
+    secrets.url(config.url.as_deref().or(provider.url).ok_or_else(|| {
+        let example = format!("{{ id = {:?}, url = \"http://127.0.0.1:8080/v1\" }}", config.id);
+        ConfigError::new(format!("a custom model needs `url`, as in {example}"))
+    })?)
+}
+
+/// The key behind its scheme, if there is one.
+pub(crate) fn key_header(
+    config: &ModelConfig,
+    provider: &Provider,
+    env: &Env,
+    scheme: &str,
+    secrets: &mut Secrets,
+) -> Result<Option<HeaderValue>, ConfigError> {
+    let Some((key, source)) = key(config, provider, env)? else { return Ok(None) };
+    let wrong = || ConfigError::new(format!("{source} holds a line break or a character that no key has"));
+    secrets.header(&format!("{scheme}{key}")).map(Some).ok_or_else(wrong)
 }
 
 /// The key and where it came from. Only the provider's own variables are read, and `custom` has none.
@@ -112,8 +127,12 @@ fn step_url(mut url: Url, protocol: Protocol, model: &str) -> Url {
             format!("/models/{model}:streamGenerateContent")
         }
     };
-    // People paste the whole endpoint as often as its base.
-    let base = url.path().trim_end_matches('/').trim_end_matches(&path).to_owned();
-    url.set_path(&(base + &path));
+    below(url, &path)
+}
+
+/// People paste the whole endpoint as often as its base.
+pub(crate) fn below(mut url: Url, path: &str) -> Url {
+    let base = url.path().trim_end_matches('/').trim_end_matches(path).to_owned();
+    url.set_path(&(base + path));
     url
 }

@@ -32,18 +32,6 @@ pub(crate) enum Protocol {
     Gemini,
 }
 
-impl Protocol {
-    /// Its name in stored memory, so it never changes.
-    pub(crate) const fn tag(self) -> &'static str {
-        match self {
-            Self::Chat | Self::OpenRouter => "chat",
-            Self::Responses => "responses",
-            Self::Anthropic => "anthropic",
-            Self::Gemini => "gemini",
-        }
-    }
-}
-
 /// Every provider, in the order in which [`detect`] looks for a key.
 pub const PROVIDERS: &[Provider] = &[
     Provider {

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use channels_core::agent::ModelError;
 use channels_core::{ConfigError, ExposeSecret, SecretString};
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 /// A shorter value is a setting such as `1`, and hiding it would garble messages.
 const MIN_SECRET_BYTES: usize = 6;
+/// The most of a server's complaint that goes into the log.
+const MAX_DETAIL_BYTES: usize = 1000;
 
 /// What must not appear in an error, even if a server echoes it.
 #[derive(Clone, Default)]
@@ -24,6 +27,13 @@ impl Secrets {
 
     pub(crate) fn hide(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose_secret(), "[hidden]"))
+    }
+
+    /// Makes an error of the server `name` fit for the log.
+    pub(crate) fn report(&self, name: &str, error: ModelError) -> ModelError {
+        let mut detail = self.hide(&error.detail);
+        detail.truncate(detail.floor_char_boundary(MAX_DETAIL_BYTES));
+        error.kind.because(format!("{name}: {detail}"))
     }
 
     /// Reads the setting `url`.

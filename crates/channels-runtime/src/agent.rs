@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use channels_core::agent::RunInfo;
+use channels_core::agent::{RunInfo, Transcriber};
 use channels_core::settings::Allow;
 use channels_core::tools::ToolSource;
 use channels_core::{
@@ -113,6 +113,8 @@ pub struct AgentDefinition {
     pub resolve_thread_id: Option<Resolver>,
     /// Replaces `inline_media`.
     pub inline_media: Option<MediaRule>,
+    /// Writes down voice notes.
+    pub transcriber: Option<Arc<dyn Transcriber>>,
 }
 
 impl AgentDefinition {
@@ -130,6 +132,7 @@ impl AgentDefinition {
             resolve_resource_id: None,
             resolve_thread_id: None,
             inline_media: None,
+            transcriber: None,
         }
     }
 
@@ -192,7 +195,7 @@ impl AgentDefinition {
         if !is_unique {
             return fail("two adapters have this name; give one another with `named`".to_owned());
         }
-        let has_tools = !self.tools.is_empty() || !self.tool_sources.is_empty();
+        let has_tools = !self.tools.is_empty() || !self.tool_sources.is_empty() || self.responder.has_tools();
         if has_tools && profile.open_to_strangers && channel.settings.allow.is_none() {
             return fail(format!(
                 "any stranger can reach a {} bot and this agent has tools, so set `allow` to a list of user and room \
@@ -200,11 +203,12 @@ impl AgentDefinition {
                 profile.name
             ));
         }
-        let self_approved = self.tools.iter().any(|tool| tool.approval.is_some() && tool.approvers.is_none())
+        let self_approved = self.responder.has_tools()
+            || self.tools.iter().any(|tool| tool.approval.is_some() && tool.approvers.is_none())
             || self.tool_sources.iter().any(|source| source.may_need_approval() && !source.has_approvers());
         if self_approved && channel.settings.allow == Some(Allow::Anyone) && self.settings.approvers.is_none() {
             return fail(
-                "`allow` is \"anyone\" and a tool needs approval, so set the agent's `approvers`: with \"requester\", \
+                "`allow` is \"anyone\" and a tool may need approval, so set the agent's `approvers`: with \"requester\", \
                  strangers approve their own requests"
                     .to_owned(),
             );

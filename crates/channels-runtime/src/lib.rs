@@ -15,6 +15,7 @@ mod run;
 mod server;
 mod settings;
 mod shield;
+mod sign_in;
 mod stored;
 mod turn;
 

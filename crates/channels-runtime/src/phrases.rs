@@ -83,6 +83,8 @@ phrases! {
     ToolFailed = "⚠️ {tool}",
     /// What a call that failed shows.
     ToolError = "The call did not complete.",
+    /// What a call shows that waits for a person.
+    ToolOnHold = "Not run yet.",
     /// The title of an approval prompt.
     ApprovalNeeded = "🔐 Run {tool}?",
     /// How to decide without buttons. The words `approve` and `deny` are fixed.
@@ -105,6 +107,28 @@ phrases! {
     AlreadySettled = "This request is already settled.",
     /// To someone whose code or button is not known here.
     UnknownRequest = "This request is not known here, or has expired.",
+    /// To someone who writes while a remote agent waits for a decision.
+    StillWaiting = "I'm waiting for the decision above, and will read this after it.",
+    /// The private message with a sign-in link.
+    SignInLink = "To go on, [sign in to {source}]({url}). The link is for you alone, and works once within 15 minutes.",
+    /// In a shared thread, when that message is on its way.
+    SignInSent = "I've sent you a direct message with a link to sign in to {source}. If none comes, ask me there.",
+    /// In a shared thread, when it cannot be sent.
+    SignInNoPrivateWay = "You need to sign in to {source}, but I cannot reach you privately from here to send the link.",
+    /// The page that a sign-in link opens.
+    SignInPage = "{agent} will use your {source} account whenever {name} asks on {platform}. Go on only if that is you, \
+        and never with a link that somebody passed on.",
+    /// The same page, for a credential that everybody uses.
+    SignInSharedPage = "{agent} will use your {source} account for everybody who talks to it. Go on only if you are {name} \
+        on {platform}, and never with a link that somebody passed on.",
+    /// That page's button.
+    SignInButton = "Sign in to {source}",
+    /// The page after a sign-in.
+    SignInDone = "You are signed in to {source}. You can go back to the chat.",
+    /// The page of a link that no longer works.
+    SignInGone = "This link has expired, was used, or was opened in another browser. Ask again in the chat for a new one.",
+    /// The page after a sign-in that was declined or failed.
+    SignInFailed = "The sign-in did not complete. Ask again in the chat for a new link.",
 }
 
 impl From<Kind> for Phrase {

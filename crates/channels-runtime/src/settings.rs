@@ -48,6 +48,9 @@ pub struct ServerSettings {
     /// Turns on `/api/drain`, for a scheduler to call with this bearer token on a host that freezes the process.
     #[schemars(with = "Option<String>")]
     pub drain_token: Option<SecretString>,
+    /// Encrypts the credentials that people sign in with: 32 bytes in Base64 or hex. CHANNELS_ENCRYPTION_KEY by default.
+    #[schemars(with = "Option<String>")]
+    pub encryption_key: Option<SecretString>,
     /// How background work is made known to such a host.
     #[serde(skip)]
     pub hosting: Hosting,
@@ -66,6 +69,7 @@ impl Default for ServerSettings {
             max_age: 72 * HOUR,
             fate_ttl: 7 * 24 * HOUR,
             drain_token: None,
+            encryption_key: None,
             hosting: Hosting::default(),
         }
     }

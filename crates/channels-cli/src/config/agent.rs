@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use channels_agent::providers::ModelConfig;
+use channels_agent::providers::{Models, RemoteConfig, StringOrTable, TranscriptionConfig};
 use channels_agent::settings::ChannelSettings;
 use channels_agent::{Agent, AgentBuilder, AgentSettings, Channel, ConfigError, On, from_settings};
 use schemars::{JsonSchema, json_schema, schema_for};
@@ -16,8 +16,12 @@ use crate::summary::AgentSummary;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AgentTable {
-    /// The model: "provider/model", or a table with `id` and more settings. It is required.
-    model: Option<ModelConfig>,
+    /// The model: "provider/model", a table with `id` and more settings, or a list of those to try in order. It is required, unless there is `remote`.
+    model: Option<Models>,
+    /// An AG-UI agent in place of a model: its URL, or a table with `url` and more settings.
+    remote: Option<StringOrTable<RemoteConfig>>,
+    /// The model that writes down voice notes: "provider/model", or a table with `id` and more settings.
+    transcribe: Option<StringOrTable<TranscriptionConfig>>,
     /// What the model is told first.
     instructions: Option<String>,
     /// A file that holds the instructions, in place of `instructions`. It is read as it is, with no `${VAR}`.
@@ -54,16 +58,18 @@ pub fn build(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(Agent, Age
     let mut builder = Agent::builder(id).env(cx.env.clone()).settings(from_settings(table)?);
     let mut summary = AgentSummary { id: id.to_owned(), model: String::new(), channels: Vec::new() };
 
-    if let Some(mut model) = own.model {
-        // The embedded model's name may be a folder.
-        if let Some(folder) =
-            model.id.strip_prefix("local/").filter(|name| !name.is_empty()).map(|name| cx.folder.join(name))
-            && folder.is_dir()
-        {
-            model.id = format!("local/{}", folder.display());
+    (summary.model, builder) = match (own.model, own.remote) {
+        (None, None) => (String::new(), builder),
+        (Some(Models(mut models)), None) => {
+            models.iter_mut().for_each(|model| find_folder(&mut model.id, cx));
+            let ids: Vec<_> = models.iter().map(|model| model.id.as_str()).collect();
+            (ids.join(", then "), builder.model(models))
         }
-        summary.model.clone_from(&model.id);
-        builder = builder.model(model);
+        (None, Some(StringOrTable(remote))) => ("a remote agent".to_owned(), builder.remote(remote)),
+        (Some(_), Some(_)) => return Err(ConfigError::at("remote", "set this or `model`, not both")),
+    };
+    if let Some(StringOrTable(model)) = own.transcribe {
+        builder = builder.transcribe(model);
     }
     builder = match (own.instructions, own.instructions_file.map(|file| cx.folder.join(file))) {
         (None, None) => builder,
@@ -84,6 +90,14 @@ pub fn build(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(Agent, Age
         builder = add_mcp(builder, &name, table, cx).map_err(under(&format!("mcp.{name}")))?;
     }
     Ok((builder.build()?, summary))
+}
+
+/// The embedded model's name may be a folder.
+fn find_folder(id: &mut String, cx: &Context<'_>) {
+    let folder = id.strip_prefix("local/").filter(|name| !name.is_empty()).map(|name| cx.folder.join(name));
+    if let Some(folder) = folder.filter(|folder| folder.is_dir()) {
+        *id = format!("local/{}", folder.display());
+    }
 }
 
 fn channel(name: &str, mut table: Value, cx: &Context<'_>) -> Result<Channel, ConfigError> {

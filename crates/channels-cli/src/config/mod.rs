@@ -89,6 +89,8 @@ pub fn state_url(file: Option<&Path>, env: &Env) -> Result<String, Failure> {
 fn build(root: Value, listen: Option<&str>, cx: &Context<'_>) -> Result<(Server, Summary), ConfigError> {
     let file: File = read(root)?;
     let mut settings: ServerSettings = read(file.server.into()).map_err(under("server"))?;
+    settings.encryption_key =
+        settings.encryption_key.or_else(|| cx.env.secret(channels_agent::tools::Account::KEY_VARIABLE));
     if let Some(listen) = listen {
         settings.listen = listen.to_owned();
     }

@@ -20,7 +20,7 @@ pub use conversations::{
     Speech, Transcript,
 };
 pub use fates::{Fate, FateKind, FateQuery, Outcome};
-pub use people::{Erased, ParkedDetail, Person, PersonConversation, PersonData, PersonFile};
+pub use people::{Erased, ParkedDetail, Person, PersonConversation, PersonData, PersonFile, SignIn};
 pub use series::{Delay, Period, Point, Series, SeriesQuery};
 
 use crate::state::StateError;
@@ -109,6 +109,12 @@ pub trait Admin: Control {
 
     /// This instance's metrics, in the Prometheus text format (`text/plain; version=0.0.4`).
     fn metrics(&self) -> String;
+
+    /// The credentials that people have signed in to tool sources with, by agent.
+    async fn sign_ins(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<SignIn>>;
+
+    /// Deletes a credential, and revokes it at its server if that can be done.
+    async fn revoke_sign_in(&self, id: &str) -> AdminResult<()>;
 
     /// All that the store holds of a person.
     async fn export_person(&self, person: &Person) -> AdminResult<PersonData>;

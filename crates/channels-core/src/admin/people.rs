@@ -24,6 +24,19 @@ pub struct Person {
     pub user: UserId,
 }
 
+/// A stored credential for a tool source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SignIn {
+    /// For revoking it.
+    pub id: String,
+    /// The tool source's name.
+    pub source: String,
+    /// Who signed in.
+    pub person: Person,
+    /// Whether everybody's calls use it.
+    pub is_shared: bool,
+}
+
 /// All that the store holds of a person.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PersonData {

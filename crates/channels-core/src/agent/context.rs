@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use crate::{Author, ThreadKind, ThreadRef};
 
 /// Values for one run, by type. Handlers fill it; tools, instructions and resolvers read it. It is never stored.
@@ -34,6 +36,8 @@ pub struct RunInfo {
     pub run_id: String,
     /// What the handler put there.
     pub request_context: RequestContext,
+    /// How long a step may be silent before the runtime gives up on it.
+    pub patience: Duration,
 }
 
 /// An anonymous direct message, for calling a responder or a tool outside the runtime.
@@ -49,6 +53,7 @@ impl Default for RunInfo {
             resource_id: String::new(),
             run_id: String::new(),
             request_context: RequestContext::default(),
+            patience: Duration::MAX,
         }
     }
 }

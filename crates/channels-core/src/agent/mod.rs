@@ -4,7 +4,9 @@
 
 mod context;
 mod error;
+mod interrupt;
 mod prompt;
+mod transcriber;
 
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
@@ -14,7 +16,9 @@ use serde_json::Value;
 
 pub use context::{RequestContext, RunInfo};
 pub use error::{ModelError, ModelErrorKind};
+pub use interrupt::{Answer, Interrupt};
 pub use prompt::{Part, Prompt, PromptMessage, ToolCall, ToolSpec};
+pub use transcriber::Transcriber;
 
 use crate::ConfigError;
 
@@ -38,6 +42,12 @@ pub trait Responder: Send + Sync + 'static {
         true
     }
 
+    /// Whether it runs tools of its own, and may ask for approvals. The rules for an agent with tools then apply, and
+    /// after a step that was cut off, it and the chat are told that some work may have been done.
+    fn has_tools(&self) -> bool {
+        false
+    }
+
     /// Gets ready, once, before the server starts to listen.
     async fn prepare(&self) -> Result<(), ConfigError> {
         Ok(())
@@ -54,6 +64,19 @@ pub enum AgentEvent {
     Reasoning(String),
     /// A whole call, for the runtime to run after the step.
     ToolCall(ToolCall),
+    /// A call that the responder runs itself. It is only shown.
+    OwnCall(ToolCall),
+    /// The result of an [`AgentEvent::OwnCall`], or of the call of an interrupt that was approved.
+    OwnResult {
+        /// The call's id.
+        call: String,
+        /// The result.
+        text: String,
+    },
+    /// The next step waits until this has ended, and gets the outcome in [`Prompt::answers`].
+    Interrupt(Box<Interrupt>),
+    /// Takes back all of this step so far, in the chat too. What follows replaces it.
+    Restart,
     /// Data that must come back with this step's message, such as signed reasoning.
     Opaque(Value),
     /// The step is complete.

@@ -4,21 +4,26 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::RunInfo;
+use super::{Answer, Interrupt, RunInfo};
 use crate::File;
 
 /// All that one step sees.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Prompt {
     /// The instructions, then the note on where the agent is. The same from turn to turn. May be empty.
     pub system: String,
     /// The conversation, oldest first. Each call is followed by its result. Several user messages may be adjacent,
-    /// and the first may be the agent's. The last never is.
+    /// and the first may be the agent's. The last never is, unless there are `answers`.
     pub messages: Vec<PromptMessage>,
     /// The tools that this sender may use.
     pub tools: Vec<Arc<ToolSpec>>,
     /// Who asks, and where.
     pub run: Arc<RunInfo>,
+    /// For a responder with [tools of its own](super::Responder::has_tools), a number for each message that is the same
+    /// in every later prompt. The agent's notes have 0.
+    pub numbers: Vec<u64>,
+    /// Every interrupt of the last step, with how it ended.
+    pub answers: Vec<(Interrupt, Answer)>,
 }
 
 impl Prompt {

@@ -3,6 +3,7 @@
 mod outcome;
 mod policy;
 mod reactions;
+mod sign_in;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub use outcome::{Audience, Output, ToolOutcome};
 pub use policy::{AgentTool, ApprovalRule, Approvers};
 pub(crate) use reactions::reaction_tools;
+pub use sign_in::{Account, Authorization, Authorizer};
 
 use crate::agent::{RunInfo, ToolSpec};
 use crate::{MessageId, Result, Thread};
@@ -44,6 +46,11 @@ pub trait ToolSource: Send + Sync + 'static {
     /// Whether all of those name their own approvers, so that the agent need not.
     fn has_approvers(&self) -> bool {
         false
+    }
+
+    /// Signing in, if its tools need that.
+    fn authorizer(&self) -> Option<&dyn Authorizer> {
+        None
     }
 
     /// The tools as they are now. Called at start-up and for every run, so it keeps a cache.

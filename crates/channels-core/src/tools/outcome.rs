@@ -10,6 +10,8 @@ pub struct ToolOutcome {
     pub outputs: Vec<(Output, Audience)>,
     /// A question for the requester, if the tool cannot go on without the answer.
     pub question: Option<String>,
+    /// Whether the call did not run for want of a credential.
+    pub needs_sign_in: bool,
 }
 
 /// A piece of a tool's result.
@@ -44,7 +46,12 @@ impl ToolOutcome {
     /// Asks the requester a question. With `auto_resume_suspended_tools`, their next message calls the tool again
     /// with [`crate::ToolCx::resumed_with`]; without it, the model reads the answer and decides.
     pub fn suspend(question: impl Into<String>) -> Self {
-        Self { outputs: Vec::new(), question: Some(question.into()) }
+        Self { question: Some(question.into()), ..Self::default() }
+    }
+
+    /// Has the requester sign in through the source's [`super::Authorizer`]. The tool is then called again.
+    pub fn sign_in() -> Self {
+        Self { needs_sign_in: true, ..Self::default() }
     }
 }
 

@@ -1,7 +1,6 @@
 //! A toy model whose answer is fixed by its weights.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use candle_core::{DType, Device, Tensor};
 use channels_core::agent::{FinishReason, ModelError, Part, PromptMessage, Usage};
@@ -59,7 +58,7 @@ pub fn prompt(lines: &[&str]) -> Prompt {
         _ => PromptMessage::Assistant { text: line.to_string(), calls: Vec::new(), opaque: Vec::new() },
     };
     let messages = lines.iter().enumerate().map(message).collect();
-    Prompt { system: String::new(), messages, tools: Vec::new(), run: Arc::default() }
+    Prompt { messages, ..Prompt::default() }
 }
 
 /// The pieces of text, and how the step ended.

@@ -27,27 +27,15 @@ impl Tool for RemoteTool {
     async fn call(&self, arguments: Value, cx: ToolCx) -> Result<ToolOutcome> {
         let Value::Object(arguments) = arguments else { return Err(NOT_AN_OBJECT.into()) };
         let mut params = CallToolRequestParams::new(self.name.clone()).with_arguments(arguments);
-        params.meta = Some(JsonObject::from_iter([("channels/context".to_owned(), context(&cx))]).into());
+        let mut context = crate::context::verified(&cx.run);
+        context["idempotency_key"] = cx.key.into();
+        params.meta = Some(JsonObject::from_iter([("channels/context".to_owned(), context)]).into());
         outcome(self.connection.call(params).await?)
     }
 
     fn check(&self, arguments: &Value) -> Result<()> {
         if arguments.is_object() { Ok(()) } else { Err(NOT_AN_OBJECT.into()) }
     }
-}
-
-/// What the platform verified. The model cannot write here.
-fn context(cx: &ToolCx) -> Value {
-    let (run, thread) = (&cx.run, &cx.run.thread);
-    json!({
-        "agent": run.agent,
-        "channel": run.channel,
-        "platform": run.platform,
-        "install": thread.id.install,
-        "thread": { "room": thread.id.room, "topic": thread.id.topic, "kind": thread.kind },
-        "sender": { "id": run.sender.id, "roles": run.sender.roles },
-        "idempotency_key": cx.key,
-    })
 }
 
 fn outcome(result: CallToolResult) -> Result<ToolOutcome> {

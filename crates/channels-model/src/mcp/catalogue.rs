@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::McpConfig;
 use super::call::RemoteTool;
-use super::connection::Connection;
+use super::connection::{Connection, Unauthorized};
 
 /// How long a list is trusted, since not every server can announce a change.
 const LIST_LIFE: Duration = Duration::from_secs(300);
@@ -32,6 +32,7 @@ pub(super) struct Catalogue {
 enum Listing {
     Tools(Arc<[AgentTool]>),
     Mismatch(ConfigError),
+    Unauthorized(Unauthorized),
     Unreachable(String),
 }
 
@@ -40,6 +41,7 @@ impl Listing {
         match self {
             Self::Tools(tools) => Ok(tools),
             Self::Mismatch(error) => Err(error.into()),
+            Self::Unauthorized(error) => Err(error.into()),
             Self::Unreachable(error) => Err(error.into()),
         }
     }
@@ -85,6 +87,10 @@ impl Catalogue {
                 Ok(tools) => (Listing::Tools(tools), LIST_LIFE),
                 Err(error) => (Listing::Mismatch(error), FAILURE_LIFE),
             },
+            // Only another token helps, and that comes with a catalogue of its own.
+            (Err(error), _) if config.oauth.is_some() && error.is::<Unauthorized>() => {
+                (Listing::Unauthorized(Unauthorized(error.to_string())), LIST_LIFE)
+            }
             // The old tools stay, so that a call reports the outage and a waiting approval still has its tool.
             (Err(error), Some(old @ Listing::Tools(_))) => {
                 tracing::warn!(%error, "keeping the last list of tools");

@@ -10,6 +10,8 @@ use channels_core::tools::Approvers;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::OAuthConfig;
+
 /// Where an MCP server is, and the rules for its tools. It has either `url` or `command`.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +23,8 @@ pub struct McpConfig {
     /// Headers for every request to `url`.
     #[schemars(with = "Option<BTreeMap<String, String>>")]
     pub headers: BTreeMap<String, SecretString>,
+    /// Has people sign in to `url` with OAuth. With `{}`, each sender's calls carry their own token.
+    pub oauth: Option<OAuthConfig>,
     /// A program and its arguments, for a server that speaks on standard input and output.
     pub command: Option<Vec<String>>,
     /// Variables for `command`. It inherits only what a program needs to start, such as `PATH` and `HOME`.

@@ -11,7 +11,7 @@ use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientRequest, ErrorCode,
     PingRequest, RequestId, ServerResult, Tool,
 };
-use rmcp::service::PeerRequestOptions;
+use rmcp::service::{ClientInitializeError, PeerRequestOptions};
 use tokio::time::timeout;
 
 use super::McpConfig;
@@ -22,6 +22,28 @@ use crate::secrets::Secrets;
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a running server may take over a list or a ping.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// The server answered 401, and so did nothing.
+#[derive(Clone, Debug)]
+pub(super) struct Unauthorized(pub String);
+
+impl std::fmt::Display for Unauthorized {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unauthorized {}
+
+/// rmcp gives a 401 that has no `WWW-Authenticate` header only as text.
+fn is_unauthorized(error: &(dyn std::error::Error + 'static)) -> bool {
+    let is_bare = || error.to_string().contains("unexpected server response: HTTP 401");
+    match (error.downcast_ref::<ServiceError>(), error.downcast_ref::<ClientInitializeError>()) {
+        (Some(error @ ServiceError::TransportSend(_)), _) => error.is_authorization_required() || is_bare(),
+        (_, Some(error)) => error.is_authorization_required() || is_bare(),
+        _ => false,
+    }
+}
 
 pub(super) struct Connection {
     name: String,
@@ -59,7 +81,7 @@ impl Connection {
         let tools = timeout(ANSWER_TIMEOUT, session.list_all_tools()).await.unwrap_or(Err(late));
         tools.map_err(|error| {
             self.discard(&session);
-            self.error("did not list its tools", &error)
+            self.failure("did not list its tools", &error)
         })
     }
 
@@ -86,7 +108,7 @@ impl Connection {
             }
             Err(error) => {
                 self.discard(&session);
-                Err(self.error("gave no answer, and the call may or may not have run", &error))
+                Err(self.failure("gave no answer, and the call may or may not have run", &error))
             }
         }
     }
@@ -99,7 +121,7 @@ impl Connection {
         self.list_changed.store(true, Ordering::Relaxed);
         let connect = Box::pin(self.transport.connect(Client { list_changed: self.list_changed.clone() }));
         let session = timeout(START_TIMEOUT, connect).await.unwrap_or_else(|late| Err(late.into()));
-        let session = Arc::new(session.map_err(|error| self.error("cannot be reached", &error))?);
+        let session = Arc::new(session.map_err(|error| self.failure("cannot be reached", &*error))?);
         *self.session.lock() = Some(session.clone());
         Ok(session)
     }
@@ -107,6 +129,13 @@ impl Connection {
     /// Makes the next call connect again. The session closes when its other calls end.
     fn discard(&self, failed: &Arc<Session>) {
         self.session.lock().take_if(|current| Arc::ptr_eq(current, failed));
+    }
+
+    fn failure(&self, what: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
+        if is_unauthorized(cause) {
+            return Unauthorized(self.error("wants other credentials", &cause).to_string()).into();
+        }
+        self.error(what, &cause)
     }
 
     fn error(&self, what: &str, cause: &dyn std::fmt::Display) -> Error {

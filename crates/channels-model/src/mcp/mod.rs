@@ -4,6 +4,7 @@ mod call;
 mod catalogue;
 mod config;
 mod connection;
+mod oauth;
 mod transport;
 
 use std::path::PathBuf;
@@ -11,11 +12,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::settings::Allow;
-use channels_core::tools::{Approvers, ToolSource};
+use channels_core::tools::{Approvers, Authorizer, ToolSource};
 use channels_core::{AgentTool, ConfigError, Result, SecretString, async_trait};
 
 use catalogue::Catalogue;
 pub use config::{McpConfig, ToolSelection};
+use oauth::OAuth;
+pub use oauth::OAuthConfig;
 
 /// The tools of one MCP server. It connects when they are first asked for, and again after the server dies.
 ///
@@ -30,6 +33,7 @@ pub struct Mcp {
     name: String,
     config: McpConfig,
     catalogue: Result<Arc<Catalogue>, ConfigError>,
+    oauth: Option<OAuth>,
 }
 
 impl Mcp {
@@ -51,8 +55,13 @@ impl Mcp {
     }
 
     fn unchecked(name: String, config: McpConfig) -> Self {
-        let catalogue = Catalogue::new(&name, &config).map(Arc::new);
-        Self { name, config, catalogue }
+        let mut oauth = None;
+        let catalogue = Catalogue::new(&name, &config).map(Arc::new).and_then(|catalogue| {
+            let settings = config.oauth.as_ref();
+            oauth = settings.map(|settings| OAuth::new(&name, &config, settings, catalogue.clone())).transpose()?;
+            Ok(catalogue)
+        });
+        Self { name, config, catalogue, oauth }
     }
 
     fn with(mut self, change: impl FnOnce(&mut McpConfig)) -> Self {
@@ -63,6 +72,11 @@ impl Mcp {
     /// Adds a header to every request.
     pub fn header(self, name: impl Into<String>, value: impl Into<SecretString>) -> Self {
         self.with(|config| config.headers.extend([(name.into(), value.into())]))
+    }
+
+    /// Has people sign in with OAuth.
+    pub fn oauth(self, oauth: OAuthConfig) -> Self {
+        self.with(|config| config.oauth = Some(oauth))
     }
 
     /// Gives the program a variable.
@@ -127,8 +141,15 @@ impl ToolSource for Mcp {
         *guarded == ToolSelection::All(true) || !guarded.names().is_empty()
     }
 
+    fn authorizer(&self) -> Option<&dyn Authorizer> {
+        self.oauth.as_ref().map(|oauth| oauth as _)
+    }
+
     /// The error is a [`ConfigError`] if the settings are at fault, as when they name a tool that the server lacks.
     async fn tools(&self) -> Result<Arc<[AgentTool]>> {
-        self.catalogue.clone()?.tools().await
+        match &self.oauth {
+            Some(oauth) => oauth.public_tools().await,
+            None => self.catalogue.clone()?.tools().await,
+        }
     }
 }

@@ -38,6 +38,20 @@ async fn each_kind_of_file_has_its_block() {
 }
 
 #[tokio::test]
+async fn a_server_inside_the_network_is_never_asked_to_fetch_a_url() {
+    for model in ["custom/m", "ollama/m"] {
+        for mime_type in ["image/png", "application/pdf", "audio/mpeg", "video/*"] {
+            let link = Part::Url { url: "https://example.com/a".into(), mime_type: mime_type.into() };
+            let expected = format!("[File at https://example.com/a ({mime_type}), which you cannot open.]");
+            assert_eq!(
+                sent(model, prompt([PromptMessage::User(vec![link])])).await["messages"][0]["content"],
+                expected
+            );
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_file_that_the_provider_would_refuse_becomes_text() {
     let parts = vec![file("a.pdf", "application/pdf"), file("b.csv", "text/csv; charset=utf-8")];
     let expected = "[File \"a.pdf\" (application/pdf), which you cannot open.]\n\n[File \"b.csv\":]\nabc";

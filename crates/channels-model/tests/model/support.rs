@@ -95,7 +95,7 @@ pub fn chat(pieces: impl IntoIterator<Item = Value>, reason: &str) -> String {
 }
 
 pub fn prompt(messages: impl IntoIterator<Item = PromptMessage>) -> Prompt {
-    Prompt { system: String::new(), messages: messages.into_iter().collect(), tools: Vec::new(), run: Arc::default() }
+    Prompt { messages: messages.into_iter().collect(), ..Prompt::default() }
 }
 
 pub fn user(text: &str) -> PromptMessage {

@@ -102,6 +102,11 @@ impl Ledger {
         self.forget_waits(|requester| requester == user);
         let saved = &mut self.saved;
         saved.stopped.remove(user);
+        // The responder still has to hear that these are over.
+        for asked in saved.asked.iter_mut().filter(|asked| asked.requester == *user) {
+            (asked.interrupt.call.arguments, asked.interrupt.question) = Default::default();
+            (asked.requester, asked.answer, asked.approved) = Default::default();
+        }
         saved.shelved.values_mut().for_each(|turn| turn.retain(|entry| entry.whose() != Some(user)));
         if let Some(Latest { thread, author, .. }) = &mut saved.latest
             && author.take_if(|author| author.id == *user).is_some()

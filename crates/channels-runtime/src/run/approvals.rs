@@ -4,17 +4,18 @@
 //! appended later as a fresh call and result, and memory is never rewritten.
 
 use channels_core::adapter::Role;
-use channels_core::agent::ToolCall;
+use channels_core::agent::{Answer, Interrupt, ToolCall};
 use channels_core::display::ToolStage;
 use channels_core::state::RecordKey;
 use channels_core::{Author, Decision, PendingApproval};
 
 use super::calls::{conclude, show};
 use super::speaker::label;
+use super::{interrupts, sign_in};
 use crate::conversation::Ledger;
 use crate::present::{Presenter, Scene};
 use crate::route::new_code;
-use crate::stored::{self, Body, PendingCall, Remembered, Run, Suspended, Waiting, encode, space};
+use crate::stored::{self, Body, Needs, PendingCall, Remembered, Run, Suspended, Waiting, encode, space};
 
 /// A code that no approval has or had.
 pub async fn free_code(scene: &Scene) -> String {
@@ -27,25 +28,39 @@ pub async fn free_code(scene: &Scene) -> String {
     }
 }
 
+pub struct Request<'a> {
+    pub call: ToolCall,
+    pub code: String,
+    pub source: Option<String>,
+    /// What asked for it, if the call is the responder's own.
+    pub interrupt: Option<&'a Interrupt>,
+}
+
 pub fn ask(presenter: &mut Presenter<'_>, pending: PendingCall, source: Option<String>, code: String) {
+    let interim = "Awaiting approval. The call has not run; you will be told the outcome. Do not call it again.";
+    conclude(presenter, &pending, Remembered::result(&pending.remembered(), interim, false));
+    request(presenter, Request { call: pending.call, code, source, interrupt: None });
+}
+
+/// Shows the prompt, and stores the wait.
+pub fn request(presenter: &mut Presenter<'_>, Request { call, code, source, interrupt }: Request<'_>) {
     let (scene, conversation) = (presenter.scene, &presenter.scene.conversation);
     let Some((requester, step)) = presenter.ledger.saved.run.as_ref().map(|run| (run.sender.clone(), run.step)) else {
         return;
     };
     let mut view = None;
-    presenter.tool(&pending.call, ToolStage::Approval { code: &code }, &mut view);
-    let interim = "Awaiting approval. The call has not run; you will be told the outcome. Do not call it again.";
-    conclude(presenter, &pending, Remembered::result(&pending.remembered(), interim, false));
-    let expires = conversation.now() + conversation.agent().settings.approval_ttl;
-    let approval =
-        PendingApproval { code, address: conversation.address(&scene.thread), requester, call: pending.call, expires };
+    presenter.tool(&call, ToolStage::Approval { code: &code }, &mut view);
+    let latest = conversation.now() + conversation.agent().settings.approval_ttl;
+    let expires = interrupt.and_then(|interrupt| interrupt.expires).map_or(latest, |own| own.min(latest));
+    let interrupt = interrupt.map(|interrupt| interrupt.id.clone());
+    let approval = PendingApproval { code, address: conversation.address(&scene.thread), requester, call, expires };
     presenter.ledger.put(
         RecordKey::new(space::APPROVAL, &approval.code),
         encode(&approval),
         None,
         Some(&approval.requester.id),
     );
-    presenter.ledger.saved.waiting.push(Waiting { approval, source, step, view, unseen: false });
+    presenter.ledger.saved.waiting.push(Waiting { approval, source, step, view, unseen: false, interrupt });
 }
 
 /// Keeps the decision for audit, and has the prompt say who made it.
@@ -72,10 +87,11 @@ fn record(presenter: &mut Presenter<'_>, waiting: &mut Waiting, approved: bool, 
     }
 }
 
-/// Takes a call up again in the run that has just begun.
-fn take_up(ledger: &mut Ledger, call: ToolCall, step: u64) -> PendingCall {
-    let pending = PendingCall { memory_id: format!("call_{}", stored::unique()), ..PendingCall::new(call) };
-    ledger.remember(Remembered::step("", vec![pending.remembered()], Vec::new()));
+/// Takes calls up again in the run that has just begun.
+pub fn take_up(ledger: &mut Ledger, calls: Vec<ToolCall>, step: u64) -> Vec<PendingCall> {
+    let afresh = |call| PendingCall { memory_id: format!("call_{}", stored::unique()), ..PendingCall::new(call) };
+    let pending: Vec<_> = calls.into_iter().map(afresh).collect();
+    ledger.remember(Remembered::step("", pending.iter().map(PendingCall::remembered).collect(), Vec::new()));
     if let Some(run) = &mut ledger.saved.run {
         run.step = step;
     }
@@ -83,11 +99,11 @@ fn take_up(ledger: &mut Ledger, call: ToolCall, step: u64) -> PendingCall {
 }
 
 /// Where memory is not kept, brings back the turn that made a step's calls.
-fn recall(ledger: &mut Ledger, step: u64) {
+pub fn recall(ledger: &mut Ledger, step: u64) {
     ledger.saved.shelved.get(&step).cloned().into_iter().flatten().for_each(|entry| ledger.remember(entry));
 }
 
-fn enlist(ledger: &mut Ledger, pending: PendingCall) {
+pub fn enlist(ledger: &mut Ledger, pending: PendingCall) {
     ledger.saved.run.iter_mut().for_each(|run| run.calls.push(pending.clone()));
 }
 
@@ -100,6 +116,11 @@ pub fn decide(presenter: &mut Presenter<'_>, code: &str, approved: bool) {
     saved.run = Some(Run { event: scene.number, sender, memory_after: saved.last_memory, ..Run::default() });
     record(presenter, &mut waiting, approved, Some(&scene.author));
     recall(presenter.ledger, waiting.step);
+    if let Some(id) = &waiting.interrupt {
+        let call = PendingCall { is_approved: true, view: waiting.view, ..PendingCall::new(waiting.approval.call) };
+        let answer = if approved { Answer::Approved } else { Answer::Denied };
+        return interrupts::settle(presenter.ledger, id, waiting.step, answer, approved.then_some(call));
+    }
 
     let (name, by) = (&waiting.approval.call.name, label(&scene.author.name));
     let verb = if approved { "approved" } else { "denied" };
@@ -107,12 +128,13 @@ pub fn decide(presenter: &mut Presenter<'_>, code: &str, approved: bool) {
         "[The call to {name} was {verb} by {by} (@{}).]",
         label(&scene.author.id)
     )));
-    let pending = take_up(presenter.ledger, waiting.approval.call, waiting.step);
-    if approved {
-        enlist(presenter.ledger, PendingCall { is_approved: true, ..pending });
-    } else {
-        let denied = "Denied: the call was not run. Do not try it again unless you are asked to.";
-        presenter.ledger.remember(Remembered::result(&pending.remembered(), denied, true));
+    for pending in take_up(presenter.ledger, vec![waiting.approval.call], waiting.step) {
+        if approved {
+            enlist(presenter.ledger, PendingCall { is_approved: true, ..pending });
+        } else {
+            let denied = "Denied: the call was not run. Do not try it again unless you are asked to.";
+            presenter.ledger.remember(Remembered::result(&pending.remembered(), denied, true));
+        }
     }
 }
 
@@ -142,22 +164,34 @@ pub fn suspend(presenter: &mut Presenter<'_>, mut pending: PendingCall, question
             after,
             step,
             is_approved: pending.is_approved,
+            needs: Needs::Answer,
         });
     }
 }
 
 /// Remembers the messages that start a run. They answer the oldest question that was put to their sender.
-pub fn remember_answer(ledger: &mut Ledger, scene: &Scene, entries: Vec<Remembered>, answer: &str) {
-    let is_answered = |call: &Suspended| call.requester == scene.author.id && call.after < scene.number;
+pub fn remember_answer(ledger: &mut Ledger, scene: &Scene, mut entries: Vec<Remembered>, answer: &str) {
+    interrupts::drop_questions(ledger, scene);
+    sign_in::drop_expired(ledger, scene);
+    let is_answered = |call: &Suspended| {
+        call.requester == scene.author.id && call.after < scene.number && !matches!(call.needs, Needs::SignIn { .. })
+    };
     let asked = ledger.saved.suspended.iter().position(is_answered).map(|at| ledger.saved.suspended.remove(at));
     if let Some(asked) = &asked {
         recall(ledger, asked.step);
     }
+    if let Some(Suspended { needs: Needs::Interrupt(id), step, .. }) = &asked {
+        // As a message too, it would be answered twice.
+        entries.pop_if(|entry| entry.files.is_empty());
+        entries.into_iter().for_each(|entry| ledger.remember(entry));
+        return interrupts::settle(ledger, id, *step, Answer::Text(answer.to_owned()), None);
+    }
     entries.into_iter().for_each(|entry| ledger.remember(entry));
     if !scene.conversation.agent().settings.auto_resume_suspended_tools {
-        ledger.saved.suspended.retain(|call| !is_answered(call));
+        ledger.saved.suspended.retain(|call| !is_answered(call) || call.needs != Needs::Answer);
     } else if let Some(Suspended { call, step, is_approved, .. }) = asked {
-        let pending = take_up(ledger, call, step);
-        enlist(ledger, PendingCall { is_approved, resumed_with: Some(answer.to_owned()), ..pending });
+        for pending in take_up(ledger, vec![call], step) {
+            enlist(ledger, PendingCall { is_approved, resumed_with: Some(answer.to_owned()), ..pending });
+        }
     }
 }

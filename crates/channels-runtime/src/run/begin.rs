@@ -11,7 +11,7 @@ use channels_core::{Author, Message, Result, Turn};
 use serde_json::{Map, Value};
 use tokio::time::Instant;
 
-use super::{Ending, approvals, budget, history, media, speaker};
+use super::{Ending, approvals, budget, history, interrupts, media, speaker};
 use crate::present::{Presenter, Scene};
 use crate::route::Standing;
 use crate::stored::{self, Identity, Input, Remembered, Run, Said};
@@ -37,6 +37,12 @@ pub async fn answer(scene: Arc<Scene>, turn: Turn) -> Result<()> {
 
 async fn start(scene: &Scene, turn: &Turn) -> Result<()> {
     let conversation = &scene.conversation;
+    if let Some(step) = conversation.read(|ledger| interrupts::holding(ledger, scene)) {
+        let (entries, is_addressed) =
+            (entries_of(scene, turn).await, scene.thread.is_direct() || turn.input.is_mention);
+        scene.present(|presenter| interrupts::hold(presenter, step, entries, is_addressed)).await;
+        return Ok(());
+    }
     let admitted = async {
         // A guess would be stored for good, and could give the conversation to the wrong owner.
         let failed = |error| Ending::Failed(ModelErrorKind::Rejected.because(format!("a resolver failed: {error}")));
@@ -128,6 +134,9 @@ pub async fn entry(
     let quote = message.quote.iter().flat_map(|quote| quote.lines()).map(|line| format!("> {line}\n"));
     let mut text: String = quote.collect();
     text.extend([if text.is_empty() { "" } else { "\n" }, &message.text]);
+    if message.is_transcribed {
+        text += "\n[Transcribed from speech]";
+    }
     let files = media::gather(scene, author, message, &mut text, deadline).await;
     if text.trim().is_empty() && files.is_empty() {
         text = "[A message with no text]".to_owned();

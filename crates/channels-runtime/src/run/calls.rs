@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::{Runner, approvals, media};
+use super::{Runner, approvals, media, sign_in};
 use crate::observe::SPANS;
 use crate::present::Presenter;
 use crate::stored::{self, Body, PendingCall, Remembered};
@@ -17,7 +17,7 @@ use crate::{Phrase, shield, turn};
 const UNKNOWN: &str = "Outcome unknown: the call was cut off, and may or may not have had its effect. \
     Check before you try it again.";
 /// The most text of one result that the model gets.
-const LONGEST_RESULT: usize = 200_000;
+pub const LONGEST_RESULT: usize = 200_000;
 
 /// What to do with a call.
 enum Course<'a> {
@@ -25,6 +25,8 @@ enum Course<'a> {
     /// Ask for approval, under this code.
     Ask(&'a AgentTool, String),
     Fail(String),
+    /// It only stood for a sign-in to this source, which has been made.
+    SignedIn(String),
 }
 
 impl Runner<'_> {
@@ -50,6 +52,11 @@ impl Runner<'_> {
                     approvals::ask(presenter, call, tool.source.clone(), code);
                     None
                 }
+                Course::SignedIn(source) => {
+                    let text = format!("Signed in. This tool is no longer offered; use those of {source} that are.");
+                    conclude(presenter, &call, Remembered::result(&call.remembered(), text, false));
+                    None
+                }
                 Course::Fail(why) => {
                     fail(presenter, call, &why);
                     None
@@ -67,11 +74,15 @@ impl Runner<'_> {
 
     async fn course(&self, pending: &PendingCall) -> Course<'_> {
         let call = &pending.call;
-        let tool = self.tools.iter().find(|tool| tool.spec.name == call.name);
+        let is_from_there = |tool: &&AgentTool| pending.signed_in_to.is_none() || pending.signed_in_to == tool.source;
+        let tool = self.tools.iter().find(|tool| tool.spec.name == call.name).filter(is_from_there);
         if pending.started {
             return tool
                 .filter(|tool| tool.is_idempotent)
                 .map_or_else(|| Course::Fail(UNKNOWN.to_owned()), Course::Run);
+        }
+        if let (None, Some(source)) = (tool, &pending.signed_in_to) {
+            return Course::SignedIn(source.clone());
         }
         let Some(tool) = tool else { return Course::Fail(format!("The tool {} is not available.", call.name)) };
         if !call.arguments.is_object() {
@@ -106,7 +117,7 @@ impl Runner<'_> {
         let (span, start) = (tracing::debug_span!(target: SPANS, "tool", name = tool.spec.name), Instant::now());
         scene.tell(|story| story.tool_calls += 1);
         let call = shield::caught(tool.tool.call(pending.call.arguments.clone(), cx)).instrument(span);
-        let outcome = match tokio::time::timeout(limit, call).await {
+        let mut outcome = match tokio::time::timeout(limit, call).await {
             Ok(Ok(result)) => result.map_err(|error| error.to_string()),
             Ok(Err(panic)) => {
                 tracing::error!(tool = pending.call.name, "a tool {panic}");
@@ -115,6 +126,19 @@ impl Runner<'_> {
             Err(_) => Err(format!("The call timed out after {limit:?}, and may or may not have had its effect.")),
         };
         conversation.channel.meter.tool_call(start.elapsed(), outcome.is_ok());
+        if outcome.as_ref().is_ok_and(|outcome| outcome.needs_sign_in) {
+            let (source, step_key) = (tool.source.unwrap_or_default(), format!("{}/{step}", self.info.run_id));
+            match Box::pin(sign_in::offer(scene, &source, &step_key)).await {
+                Ok(offer) => {
+                    let wait = |presenter: &mut Presenter<'_>| {
+                        sign_in::wait(presenter, pending, &source, offer);
+                        presenter.ledger.want_commit();
+                    };
+                    return scene.present(wait).await;
+                }
+                Err(error) => outcome = Err(error.to_string()),
+            }
+        }
         let keep = |presenter: &mut Presenter<'_>| {
             match outcome {
                 Ok(ToolOutcome { question: Some(question), .. }) => approvals::suspend(presenter, pending, question),
@@ -147,7 +171,7 @@ pub fn conclude(presenter: &mut Presenter<'_>, pending: &PendingCall, mut result
     presenter.ledger.remember(result);
 }
 
-fn fail(presenter: &mut Presenter<'_>, mut pending: PendingCall, why: &str) {
+pub fn fail(presenter: &mut Presenter<'_>, mut pending: PendingCall, why: &str) {
     tracing::warn!(tool = pending.call.name, "a tool call failed");
     tracing::debug!(tool = pending.call.name, "its error: {why}");
     if !pending.started && presenter.scene.conversation.channel.is_tailed() {

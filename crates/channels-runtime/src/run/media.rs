@@ -45,7 +45,7 @@ pub fn keep(ledger: &mut Ledger, id: &str, owner: &Author, file: File) -> Kept {
 }
 
 /// The output, unless the deadline or a stop comes first.
-async fn in_time<T>(scene: &Scene, deadline: Instant, future: impl Future<Output = T>) -> Option<T> {
+pub async fn in_time<T>(scene: &Scene, deadline: Instant, future: impl Future<Output = T>) -> Option<T> {
     scene.stage.cancel.run_until_cancelled(timeout_at(deadline, future)).await?.ok()
 }
 
@@ -94,7 +94,7 @@ pub async fn gather(
     files
 }
 
-async fn download(scene: &Scene, attachment: &Attachment, most: u64, deadline: Instant) -> PlatformResult<Bytes> {
+pub async fn download(scene: &Scene, attachment: &Attachment, most: u64, deadline: Instant) -> PlatformResult<Bytes> {
     if let AttachmentSource::Stored(name) = &attachment.source {
         let key = stored::record_of(scene.conversation.key(), space::UPLOAD, name);
         let record = scene.conversation.record(&key).await;

@@ -2,14 +2,18 @@
 //! going on after a crash is the same path as starting.
 
 mod approvals;
+mod attempt;
 mod begin;
 mod budget;
 mod calls;
 mod history;
+mod interrupts;
 mod media;
 mod notes;
+mod own_calls;
 mod prompt;
 mod replaced;
+mod sign_in;
 mod speaker;
 mod step;
 mod toolset;
@@ -24,9 +28,11 @@ use channels_core::{AgentTool, RequestContext};
 
 pub use approvals::{decide, withdraw};
 pub use begin::{answer, join, overhear};
+pub use media::{download, in_time};
+pub use sign_in::resume as resume_after_sign_in;
 pub use toolset::tools_for;
 
-use self::step::Step;
+use self::attempt::Step;
 use crate::present::{Presenter, Scene};
 use crate::stored::{self, Body, PendingCall, Remembered};
 use crate::{Phrase, shield, turn};
@@ -98,7 +104,8 @@ impl<'a> Runner<'a> {
         (info.thread_id, info.resource_id) = (identity.thread_id, identity.resource_id);
         (info.sender, info.request_context) = (run.sender, request_context);
         info.run_id = stored::scoped(conversation.key(), &scene.key);
-        let mut tools = tools_for(&conversation.channel, &info.sender, &info.thread).await;
+        info.patience = agent.settings.model_timeout;
+        let mut tools = tools_for(conversation, &info.sender, &info.thread).await;
         tools.extend(notes::tool(scene).filter(|notes| tools.iter().all(|tool| tool.spec.name != notes.spec.name)));
         Some(Self { scene, system: prompt::system(scene, &info), info: Arc::new(info), tools })
     }
@@ -113,7 +120,10 @@ impl<'a> Runner<'a> {
             self.may_go_on().await?;
             turn::join_follow_ups(scene).await;
             scene.report(Activity::Thinking);
-            let step = self.step().await.map_err(Ending::Failed)?;
+            let mut step = self.step().await.map_err(Ending::Failed)?;
+            for (_, code) in step.interrupts.iter_mut().filter(|(interrupt, _)| interrupt.question.is_none()) {
+                *code = Some(Box::pin(approvals::free_code(scene)).await);
+            }
             budget::spend(scene, &self.info.sender, step.tokens).await;
             Ok(step)
         };
@@ -143,29 +153,35 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Remembers a finished step. It ends the run unless it made calls.
+/// Remembers a finished step. It ends the run unless it made calls or interrupts.
 fn keep_step(presenter: &mut Presenter<'_>, mut step: Step) -> Result<(), Ending> {
     // A name that the model made up is shown to people, and goes back to the provider in every later prompt.
     step.calls.iter_mut().for_each(|call| call.name = toolset::safe_name(&call.name));
+    own_calls::end_step(presenter, &step.interrupts);
     let ledger = &mut *presenter.ledger;
     let number = ledger.saved.last_memory + 1;
     let run = ledger.saved.run.as_mut().ok_or(Ending::Cancelled)?;
     (run.steps, run.stepping, run.step) = (run.steps + 1, false, number);
     run.calls = step.calls.iter().cloned().map(PendingCall::new).collect();
-    let goes_on = !step.calls.is_empty();
-    if goes_on || !step.text.trim().is_empty() {
+    let goes_on = !(step.calls.is_empty() && step.interrupts.is_empty());
+    if goes_on || !step.text.trim().is_empty() || !step.opaque.is_empty() {
         ledger.remember(Remembered::step(step.text, step.calls, step.opaque));
     }
     if !goes_on {
         return Err(Ending::Finished(step.reason));
     }
     presenter.end_step();
+    interrupts::ask(presenter, step.interrupts);
     Ok(())
 }
 
 /// Ends the scene's run, if it has one, and hands what it wrote to the outbox.
 pub fn end(presenter: &mut Presenter<'_>, ending: Ending) {
     let (scene, agent) = (presenter.scene, presenter.scene.conversation.agent());
+    let is_unfinished = |run: &stored::Run| run.event == scene.number && !matches!(ending, Ending::Finished(_));
+    if presenter.ledger.saved.run.as_ref().is_some_and(is_unfinished) {
+        own_calls::abandon(presenter);
+    }
     let Some(mut run) = presenter.ledger.saved.run.take_if(|run| run.event == scene.number) else {
         // A handler may have dropped a stream half-way.
         return presenter.seal();

@@ -6,8 +6,8 @@ use channels_core::File;
 use channels_core::agent::{Part, Prompt, PromptMessage, RunInfo};
 use channels_core::state::RecordKey;
 
+use super::attempt::SILENCE;
 use super::replaced::replaced;
-use super::step::SILENCE;
 use super::{Runner, media, notes};
 use crate::present::Scene;
 use crate::stored::{Kept, Place, Remembered, Said, space};
@@ -41,14 +41,21 @@ impl Runner<'_> {
     /// The prompt, and whether it holds any file.
     pub(super) async fn prompt(&self) -> (Prompt, bool) {
         let (conversation, settings) = (&self.scene.conversation, &self.scene.conversation.agent().settings);
-        let (window, own_from, fresh_from, files_from) = conversation.update(|ledger| {
+        let (window, own_from, fresh_from, files_from, first) = conversation.update(|ledger| {
             ledger.fit_window(settings.last_messages);
             let refused = ledger.window_upto(ledger.saved.files_after);
-            (ledger.window().to_vec(), ledger.before_run(), ledger.before_turn(), refused)
+            (
+                ledger.window().to_vec(),
+                ledger.before_run(),
+                ledger.before_turn(),
+                refused,
+                ledger.saved.window_after + 1,
+            )
         });
         // Only where a message is asked again under its id. Elsewhere, an id may repeat in fetched history.
         let replaced = if conversation.channel.is_tailed() { replaced(&window) } else { Vec::new() };
         let mut notes_at = own_from;
+        let mut numbers = conversation.agent().responder.has_tools().then(Vec::new);
         // The newest files get the room.
         let mut room = settings.max_attachment_bytes.saturating_mul(2);
         let (mut messages, mut has_files) = (Vec::with_capacity(window.len() + 1), false);
@@ -57,6 +64,7 @@ impl Runner<'_> {
                 notes_at -= usize::from(at < own_from);
                 continue;
             }
+            numbers.iter_mut().for_each(|numbers| numbers.push(first + at as u64));
             if let Said::Assistant { calls, opaque } = said {
                 messages.push(PromptMessage::Assistant { text, calls, opaque });
                 continue;
@@ -76,12 +84,18 @@ impl Runner<'_> {
             });
         }
         messages.reverse();
+        numbers.iter_mut().for_each(|numbers| numbers.reverse());
         // Notes change, so they come after all that a provider may have cached.
         if let Some(notes) = notes::read(self.scene).await {
+            numbers.iter_mut().for_each(|numbers| numbers.insert(notes_at.min(messages.len()), 0));
             messages.insert(notes_at.min(messages.len()), PromptMessage::User(vec![Part::Text(notes)]));
         }
         let tools = self.tools.iter().map(|tool| tool.spec.clone()).collect();
-        (Prompt { system: self.system.clone(), messages, tools, run: self.info.clone() }, has_files)
+        let answers = conversation.read(|ledger| {
+            ledger.saved.asked.iter().map(|asked| (asked.interrupt.clone(), asked.answer.clone())).collect()
+        });
+        let numbers = numbers.unwrap_or_default();
+        (Prompt { system: self.system.clone(), messages, tools, run: self.info.clone(), numbers, answers }, has_files)
     }
 
     async fn file(&self, file: &Kept, is_this_turns: bool, room: &mut u64) -> Option<Part> {

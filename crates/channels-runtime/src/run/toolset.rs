@@ -7,20 +7,20 @@ use std::time::Duration;
 use channels_core::agent::ToolSpec;
 use channels_core::{AgentTool, Author, ThreadRef};
 
-use crate::server::LiveChannel;
-use crate::{AgentDefinition, shield};
+use crate::conversation::Conversation;
+use crate::shield;
 
 /// A run waits no longer than this for a source's list.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub async fn tools_for(channel: &LiveChannel, sender: &Author, thread: &ThreadRef) -> Vec<AgentTool> {
-    let agent = &channel.agent;
+pub async fn tools_for(conversation: &Conversation, sender: &Author, thread: &ThreadRef) -> Vec<AgentTool> {
+    let (agent, channel) = (conversation.agent(), &conversation.channel);
     let mut tools = agent.tools.clone();
     tools.extend(
         channel.tools.iter().filter(|tool| agent.tools.iter().all(|own| own.spec.name != tool.spec.name)).cloned(),
     );
     if !agent.tool_sources.is_empty() {
-        tools.extend(Box::pin(from_sources(agent, &tools)).await);
+        tools.extend(Box::pin(from_sources(conversation, sender, thread, &tools)).await);
         // Providers refuse two tools of one name, which a prefix can still give.
         let mut names = HashSet::new();
         tools.retain(|tool| names.insert(tool.spec.name.clone()));
@@ -36,10 +36,21 @@ pub fn safe_name(name: &str) -> String {
 }
 
 /// A source's tool keeps its name unless another has it too.
-async fn from_sources(agent: &AgentDefinition, own: &[AgentTool]) -> Vec<AgentTool> {
-    let mut lists = Vec::new();
+async fn from_sources(
+    conversation: &Conversation,
+    sender: &Author,
+    thread: &ThreadRef,
+    own: &[AgentTool],
+) -> Vec<AgentTool> {
+    let (agent, mut lists) = (conversation.agent(), Vec::new());
     for source in &agent.tool_sources {
-        let why = match tokio::time::timeout(PATIENCE, shield::caught(source.tools())).await {
+        let list = async {
+            let Some(authorizer) = source.authorizer() else { return source.tools().await };
+            let account =
+                conversation.shared.account(&conversation.address(thread), &sender.id, source.name(), authorizer);
+            authorizer.tools(&account).await
+        };
+        let why = match tokio::time::timeout(PATIENCE, shield::caught(list)).await {
             Ok(Ok(Ok(list))) => {
                 lists.push((source.name(), list));
                 continue;

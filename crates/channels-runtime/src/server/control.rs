@@ -20,16 +20,14 @@ use crate::stored::{self, Body, Inbound, Input, ParkedWork, decode, space};
 pub struct Controls(pub Arc<Shared>);
 
 impl Shared {
-    pub(super) fn channel_of(&self, agent: &str, name: &str) -> AdminResult<&Arc<LiveChannel>> {
+    pub fn channel_of(&self, agent: &str, name: &str) -> AdminResult<&Arc<LiveChannel>> {
         let unknown = || AdminError::NotFound(format!("there is no agent {agent:?} with a channel {name:?}"));
         self.channel(&format!("{agent}/{name}")).ok_or_else(unknown)
     }
-}
 
-impl Controls {
     /// `key` is the caller's, if repeating the call is to do nothing.
-    async fn submit(&self, to: &Address, author: Author, input: Input, key: Option<&str>) -> Result<()> {
-        let channel = self.0.channel_of(&to.agent, &to.channel)?;
+    pub async fn submit(self: &Arc<Self>, to: &Address, author: Author, input: Input, key: Option<&str>) -> Result<()> {
+        let channel = self.channel_of(&to.agent, &to.channel)?;
         let key = match key {
             Some("") => return Err(AdminError::Invalid("the idempotency key is empty".to_owned()).into()),
             Some(key) => stored::scoped(&stored::conversation_key(&channel.id, &to.thread.id), key),
@@ -37,15 +35,17 @@ impl Controls {
         };
         let event = Inbound {
             number: 0,
-            at: self.0.state.now(),
+            at: self.state.now(),
             key: format!("app:{key}"),
             thread: to.thread.clone(),
             author,
             input,
         };
-        Ok(ingest::store(&self.0, channel, vec![(event, Admission::Store)]).await?)
+        Ok(ingest::store(self, channel, vec![(event, Admission::Store)]).await?)
     }
+}
 
+impl Controls {
     async fn get<T: DeserializeOwned>(&self, space: &str, name: &str) -> Result<Option<T>> {
         let record = self.0.state.get(&RecordKey::new(space, name)).await?;
         Ok(record.map(|record| decode(&record.value)).transpose()?)
@@ -67,11 +67,11 @@ impl Control for Controls {
             let record = Record { owner: Some(owner(&conversation)), ..Record::new(bytes) };
             self.0.state.put(&stored::record_of(&conversation, space::FILE, id), Some(record), Expect::Absent).await?;
         }
-        self.submit(to, Author::default(), Input::Post(body), Some(key)).await
+        self.0.submit(to, Author::default(), Input::Post(body), Some(key)).await
     }
 
     async fn wake(&self, to: &Address, sender: Author, prompt: &str, key: &str) -> Result<()> {
-        self.submit(to, sender, Input::Wake(prompt.to_owned()), Some(key)).await
+        self.0.submit(to, sender, Input::Wake(prompt.to_owned()), Some(key)).await
     }
 
     async fn open_direct(&self, agent: &str, channel: &str, install: &InstallId, user: &UserId) -> Result<Address> {
@@ -93,11 +93,11 @@ impl Control for Controls {
     }
 
     async fn pause(&self, at: &Address) -> Result<()> {
-        self.submit(at, Author::default(), Input::Pause, None).await
+        self.0.submit(at, Author::default(), Input::Pause, None).await
     }
 
     async fn resume(&self, at: &Address) -> Result<()> {
-        self.submit(at, Author::default(), Input::Resume, None).await
+        self.0.submit(at, Author::default(), Input::Resume, None).await
     }
 
     async fn approvals(&self, after: Option<&str>, limit: usize) -> Result<Vec<PendingApproval>> {
@@ -110,7 +110,7 @@ impl Control for Controls {
             .get(space::APPROVAL, &code)
             .await?
             .ok_or_else(|| AdminError::NotFound("no approval with this code is waiting".to_owned()))?;
-        self.submit(&approval.address, by, Input::Decide { code, approved }, None).await
+        self.0.submit(&approval.address, by, Input::Decide { code, approved }, None).await
     }
 
     async fn decision(&self, code: &str) -> Result<Option<Decision>> {

@@ -49,7 +49,7 @@ pub fn router(shared: &Arc<Shared>) -> Result<Router, ConfigError> {
         }
         router = router.route(&format!("{}/{{*path}}", channel.prefix), route);
     }
-    Ok(router)
+    crate::sign_in::routes(shared, router)
 }
 
 fn cors(settings: &Cors) -> Result<CorsLayer, String> {

@@ -25,9 +25,16 @@ pub enum Input {
     Wake(String),
     Pause,
     Resume,
-    Decide { code: String, approved: bool },
+    Decide {
+        code: String,
+        approved: bool,
+    },
     Resend(Vec<Outgoing>),
     Erase(Erasure),
+    /// Markdown for the person alone, which the model never sees.
+    Aside(String),
+    /// The author has signed in to this tool source.
+    SignedIn(String),
 }
 
 /// What to erase of a conversation.

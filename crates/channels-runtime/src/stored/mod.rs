@@ -20,7 +20,7 @@ pub use content::{StoredFile, files_in};
 pub use inbound::{Erasure, Inbound, Input};
 pub use memory::{Kept, Place, Remembered, Said};
 pub use outgoing::{Body, Closing, Op, Outgoing, Replace, Sending, Stray, Write};
-pub use saved::{Identity, Latest, PendingCall, Run, Saved, Suspended, Taken, Waiting};
+pub use saved::{Asked, Identity, Latest, Needs, PendingCall, Run, Saved, Suspended, Taken, Waiting};
 pub use story::{Story, cut};
 
 const VERSION: u8 = 1;
@@ -43,6 +43,8 @@ pub mod space {
     pub const PAUSED: &str = "channels/paused";
     pub const SENT: &str = "channels/sent";
     pub const SERIES: &str = "channels/series";
+    /// Links to sign in, and the logins that they began.
+    pub const SIGN_IN_LINK: &str = "channels/sign_in_link";
     pub const THREAD: &str = "channels/thread";
     pub const UPLOAD: &str = "channels/upload";
 }

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use channels_core::adapter::SendKey;
-use channels_core::agent::ToolCall;
+use channels_core::agent::{Answer, Interrupt, ToolCall};
 use channels_core::{Author, PendingApproval, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +64,9 @@ pub struct Saved {
     pub waiting: Vec<Waiting>,
     #[serde(skip_serializing_if = "is_default")]
     pub suspended: Vec<Suspended>,
+    /// The interrupts of the last step, until the next has finished.
+    #[serde(skip_serializing_if = "is_default")]
+    pub asked: Vec<Asked>,
     /// Where memory is not kept: the turn so far of each step that has a call waiting.
     #[serde(skip_serializing_if = "is_default")]
     pub shelved: BTreeMap<u64, Vec<Remembered>>,
@@ -163,6 +166,9 @@ pub struct Handling {
     pub changes: BTreeSet<u32>,
     /// Whether its default has done its work.
     pub done: bool,
+    /// The words of each of the turn's voice notes, or `None` for one that could not be transcribed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heard: Vec<Option<String>>,
 }
 
 /// A run between two steps.
@@ -186,6 +192,12 @@ pub struct Run {
     pub step: u64,
     /// What was posted meanwhile. It is remembered when the run ends, so that it parts no call from its result.
     pub deferred: Vec<Remembered>,
+    /// The responder's own calls that show as running.
+    #[serde(skip_serializing_if = "is_default")]
+    pub own_calls: Vec<PendingCall>,
+    /// The tools of its own that it has called in this step.
+    #[serde(skip_serializing_if = "is_default")]
+    pub own_tools: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -197,6 +209,9 @@ pub struct PendingCall {
     pub started: bool,
     pub is_approved: bool,
     pub resumed_with: Option<String>,
+    /// The tool source, if the call has waited for a sign-in to it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub signed_in_to: Option<String>,
     /// The message that shows it.
     pub view: Option<SendKey>,
 }
@@ -214,9 +229,12 @@ pub struct Waiting {
     /// Whether its prompt could not be shown, so that nobody may decide it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unseen: bool,
+    /// The id of the interrupt, if the call is the responder's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub interrupt: Option<String>,
 }
 
-/// A call that waits for the answer to its question.
+/// A call that waits for its requester.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suspended {
     pub call: ToolCall,
@@ -225,11 +243,51 @@ pub struct Suspended {
     pub after: u64,
     pub step: u64,
     pub is_approved: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs: Needs,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Needs {
+    /// The answer to its tool's question.
+    #[default]
+    Answer,
+    /// The answer to the interrupt with this id.
+    Interrupt(String),
+    SignIn {
+        source: String,
+        until: Timestamp,
+    },
+}
+
+impl Suspended {
+    pub fn awaits_sign_in(&self, of: &UserId, to: &str) -> bool {
+        self.requester == *of && matches!(&self.needs, Needs::SignIn { source, .. } if source == to)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Asked {
+    pub interrupt: Interrupt,
+    pub requester: UserId,
+    /// `Withdrawn` until it gets another.
+    pub answer: Answer,
+    /// Its call, from its approval until the responder gives the result.
+    pub approved: Option<PendingCall>,
 }
 
 impl PendingCall {
     pub fn new(call: ToolCall) -> Self {
-        Self { memory_id: call.id.clone(), call, started: false, is_approved: false, resumed_with: None, view: None }
+        Self {
+            memory_id: call.id.clone(),
+            call,
+            started: false,
+            is_approved: false,
+            resumed_with: None,
+            signed_in_to: None,
+            view: None,
+        }
     }
 
     /// The call as memory has it.

@@ -115,8 +115,8 @@ impl Inbound {
         match &self.input {
             Input::Event(EventKind::Message(_)) => FateKind::Message,
             Input::Event(EventKind::Command(_) | EventKind::Stop) => FateKind::Command,
-            Input::Event(EventKind::Action(_)) | Input::Decide { .. } => FateKind::Action,
-            Input::Post(_) => FateKind::Post,
+            Input::Event(EventKind::Action(_)) | Input::Decide { .. } | Input::SignedIn(_) => FateKind::Action,
+            Input::Post(_) | Input::Aside(_) => FateKind::Post,
             Input::Wake(_) => FateKind::Wake,
             Input::Pause => FateKind::Pause,
             Input::Resume => FateKind::Resume,

@@ -45,13 +45,32 @@ pub async fn take_trusted(scene: &Arc<Scene>, code: String, approved: bool) {
     Arc::new(Press { scene: scene.clone(), action, is_trusted: true, is_answered: false.into() }).hand_over().await;
 }
 
+/// Takes up the calls that waited for a sign-in. The handler sees it, so that it can fill the request context.
+pub async fn take_sign_in(scene: &Arc<Scene>, source: String) {
+    let action = Action { id: Action::SIGNED_IN.to_owned(), value: Some(source.clone()), ..Action::default() };
+    let own = scene.clone();
+    let default = async move |turn: Turn<Action>| {
+        // After a crash the calls are already part of the run.
+        if !is_done(&own) && own.conversation.read(|ledger| ledger.saved.run.is_none()) {
+            own.conversation.update(|ledger| run::resume_after_sign_in(ledger, &own, &source));
+        }
+        run::drive(&own, turn.request_context).await;
+        Ok(())
+    };
+    handle(scene, slot_of(scene), new_turn(scene, action), default).await;
+}
+
+/// Presses are dropped earlier when the handler is disabled. What comes another way still counts.
+fn slot_of(scene: &Scene) -> &Slot<Action> {
+    match &scene.conversation.agent().handlers.action {
+        Slot::Disabled => &Slot::Default,
+        slot => slot,
+    }
+}
+
 impl Press {
     async fn hand_over(self: &Arc<Self>) {
-        // Presses are dropped earlier when the handler is disabled. Typed and API decisions still count.
-        let slot = match &self.scene.conversation.agent().handlers.action {
-            Slot::Disabled => &Slot::Default,
-            slot => slot,
-        };
+        let slot = slot_of(&self.scene);
         let (own, mut turn) = (self.clone(), new_turn(&self.scene, self.action.clone()));
         // The call runs as the requester, so a handler that fills its context has to know who that is.
         if let (true, Some((code, _))) = (slot.is_custom(), decision_in(&self.action)) {
@@ -134,18 +153,21 @@ impl Press {
 
     async fn check(&self, code: &str, approved: bool) -> Result<(), Phrase> {
         let (author, channel) = (&self.scene.author, &self.scene.conversation.channel);
-        let Some(Waiting { approval, source, unseen, .. }) = self.waiting(code) else {
+        let Some(Waiting { approval, source, unseen, interrupt, .. }) = self.waiting(code) else {
             return Err(self.settled(code).await.map_or(Phrase::UnknownRequest, |_| Phrase::AlreadySettled));
         };
         if unseen || approval.expires <= self.scene.conversation.now() {
             return Err(Phrase::AlreadySettled);
         }
-        let tools = run::tools_for(channel, &approval.requester, &approval.address.thread).await;
+        let tools = match interrupt {
+            Some(_) => Vec::new(),
+            None => run::tools_for(&self.scene.conversation, &approval.requester, &approval.address.thread).await,
+        };
         let tool = tools.iter().find(|tool| tool.spec.name == approval.call.name && tool.source == source);
         match tool {
             // Its server may be back soon, and its approvers may be stricter than the agent's.
-            None if approved => return Err(Phrase::ToolUnavailable),
-            None if author.id == approval.requester.id => return Ok(()),
+            None if approved && interrupt.is_none() => return Err(Phrase::ToolUnavailable),
+            None if !approved && author.id == approval.requester.id => return Ok(()),
             _ if self.is_trusted => return Ok(()),
             _ => {}
         }

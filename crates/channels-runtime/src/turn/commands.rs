@@ -129,6 +129,7 @@ fn start_afresh(presenter: &mut Presenter<'_>) {
     withdraw_approvals(presenter, |_| true);
     let ledger = &mut *presenter.ledger;
     ledger.fit_window(0);
+    ledger.saved.asked.clear();
     (ledger.saved.identity, ledger.saved.has_history) = (None, true);
     presenter.notice(Phrase::Fresh, &[]);
 }
@@ -144,7 +145,7 @@ fn mute(presenter: &mut Presenter<'_>) {
 async fn help(scene: &Scene) {
     let agent = scene.conversation.agent();
     let mut text = scene.say(Phrase::Help, &[("name", agent.user_name())]);
-    let tools = run::tools_for(&scene.conversation.channel, &scene.author, &scene.thread).await;
+    let tools = run::tools_for(&scene.conversation, &scene.author, &scene.thread).await;
     if !tools.is_empty() {
         let names: Vec<_> = tools.iter().map(|tool| format!("`{}`", tool.spec.name)).collect();
         text.extend(["\n\n", &scene.say(Phrase::HelpTools, &[("tools", &names.join(", "))])]);

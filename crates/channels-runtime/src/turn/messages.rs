@@ -5,7 +5,7 @@ use std::sync::Arc;
 use channels_core::admin::Outcome;
 use channels_core::{BoxFuture, EventKind, Message, Turn};
 
-use super::{handle, new_turn, plan};
+use super::{handle, new_turn, plan, voice};
 use crate::present::Scene;
 use crate::route::Route;
 use crate::run;
@@ -32,7 +32,16 @@ fn turn_of(scene: &Arc<Scene>, events: Vec<Inbound>) -> Turn {
     turn
 }
 
-pub async fn take(scene: &Arc<Scene>, events: Vec<Inbound>, route: Route) {
+/// Transcribes the voice notes of messages that a handler is about to get.
+async fn hear(scene: &Scene, events: &mut [Inbound], route: Route) {
+    let agent = scene.conversation.agent();
+    if let Some(transcriber) = agent.transcriber.as_deref().filter(|_| route.slot(&agent.handlers).is_some()) {
+        Box::pin(voice::transcribe(scene, transcriber, events)).await;
+    }
+}
+
+pub async fn take(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Route) {
+    hear(scene, &mut events, route).await;
     deliver(scene, turn_of(scene, events), route).await;
 }
 
@@ -77,6 +86,7 @@ pub fn join_follow_ups(scene: &Arc<Scene>) -> BoxFuture<'_, ()> {
             let (Some(last), Some(slot)) = (events.last(), route.slot(&conversation.agent().handlers)) else { return };
             let joined = Scene::new(conversation, last, scene.stage.clone());
             conversation.update(|ledger| super::begin(ledger, &joined, last));
+            hear(&joined, &mut events, route).await;
             let own = joined.clone();
             handle(&joined, slot, turn_of(&joined, events), move |turn| run::join(own, turn)).await;
             conversation.update(|ledger| super::finish(ledger, None, &numbers));

@@ -6,6 +6,7 @@ mod crashes;
 mod host;
 mod messages;
 mod plan;
+mod voice;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +29,7 @@ use crate::observe::SPANS;
 use crate::present::{Mode, Scene, Stage};
 use crate::route::Route;
 use crate::run::{self, Ending};
-use crate::stored::{Inbound, Input, Outgoing, Remembered};
+use crate::stored::{Body, Inbound, Input, Outgoing, Remembered};
 use crate::{Slot, limiter, shield};
 
 /// How long a handler may go on after its turn was stopped.
@@ -182,6 +183,13 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
             Input::Event(EventKind::Delete(deletion)) => observe(scene, &handlers.delete, deletion).await,
             Input::Event(_) | Input::Erase(_) => {}
             Input::Decide { code, approved } => actions::take_trusted(scene, code, approved).await,
+            Input::SignedIn(source) => actions::take_sign_in(scene, source).await,
+            Input::Aside(text) => {
+                let post = |presenter: &mut crate::present::Presenter<'_>| {
+                    once(presenter.ledger, scene.number).then(|| presenter.post(Body::Markdown(text), Role::Question))
+                };
+                scene.present(post).await;
+            }
             Input::Wake(prompt) => messages::wake(scene, prompt).await,
             Input::Pause => commands::pause(scene).await,
             Input::Resume => commands::resume(scene),

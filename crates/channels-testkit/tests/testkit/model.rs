@@ -1,4 +1,3 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::agent::{FinishReason, ModelError, ModelErrorKind, Part, PromptMessage, ToolCall, Usage};
@@ -9,7 +8,7 @@ use serde_json::json;
 
 fn prompt(text: &str) -> Prompt {
     let messages = vec![PromptMessage::User(vec![Part::Text(text.into())])];
-    Prompt { system: String::new(), messages, tools: Vec::new(), run: Arc::default() }
+    Prompt { messages, ..Prompt::default() }
 }
 
 async fn play(model: &ScriptedModel) -> Vec<Result<AgentEvent, ModelErrorKind>> {

@@ -4,6 +4,7 @@ mod conversations;
 mod fates;
 mod parked;
 mod people;
+mod sign_ins;
 mod upkeep;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use channels_core::admin::{
     Admin, AdminError, AdminResult, AgentInfo, ChannelInfo, ConversationDetail, ConversationId, ConversationQuery,
     ConversationSummary, DEFAULT_PAGE, Erased, Fate, FateQuery, Health, LARGEST_PAGE, Link, Live, Page, ParkedDetail,
-    Person, PersonData, Series, SeriesQuery, Transcript,
+    Person, PersonData, Series, SeriesQuery, SignIn, Transcript,
 };
 use channels_core::state::ConversationKey;
 use channels_core::{Address, BoxStream, Decision, async_trait};
@@ -162,6 +163,14 @@ impl Admin for Controls {
             channel.meter.set_gauges(health, running);
         }
         self.0.metrics.render()
+    }
+
+    async fn sign_ins(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<SignIn>> {
+        sign_ins::list(&self.0, cursor, page_size(Some(limit))).await
+    }
+
+    async fn revoke_sign_in(&self, id: &str) -> AdminResult<()> {
+        sign_ins::revoke(&self.0, id).await
     }
 
     async fn export_person(&self, person: &Person) -> AdminResult<PersonData> {

@@ -8,6 +8,7 @@ use channels_core::admin::{
     AdminError, AdminResult, Erased, FileInfo, Person, PersonConversation, PersonData, PersonFile,
 };
 use channels_core::state::{ConversationKey, Expect, Log, RecordKey, Span};
+use channels_core::tools::Account;
 
 use super::upkeep::{self, ERASED_TOPIC};
 use super::{conversations, fates, parked};
@@ -106,6 +107,9 @@ pub async fn export(shared: &Shared, who: &Person) -> AdminResult<PersonData> {
             space::DECISION => data.decisions.push(decode(&record.value)?),
             // The same decisions, in another order.
             space::DECIDED => {}
+            Account::SPACE | space::SIGN_IN_LINK => {
+                data.other.insert(format!("{}/{}", key.space, key.name), "(a credential, left out)".to_owned());
+            }
             space::PARKED => {
                 let work = decode(&record.value)?;
                 files.extend(parked::files(&work));
