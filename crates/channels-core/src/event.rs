@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attachment, MessageId, Route, ThreadRef, UserId};
+use crate::{Attachment, MessageId, MessageRef, Route, ThreadRef, UserId};
 
 fn is_false(flag: &bool) -> bool {
     !flag
@@ -49,6 +49,31 @@ pub enum EventKind {
     Stop,
     /// The thread came into being. Send it when only this event knows [`ThreadRef::continues`].
     Opened,
+    /// A post that the platform accepted did not arrive. See [`crate::adapter::Profile::late_failures`].
+    Undelivered(Undelivered),
+}
+
+/// A platform's report that a post did not arrive. The runtime parks the post, as after a refused call.
+///
+/// The runtime finds the post's thread and person itself, so the event's need only be a guess, in the right install.
+/// With [`crate::adapter::LateFailures::ById`], a wrong guess loses a report that outruns the answer to its post.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Undelivered {
+    /// The post, named as [`crate::adapter::LateFailures`] says.
+    pub post: MessageRef,
+    /// The platform's reason. It is logged and stored, so it holds no secret, no URL and no message text.
+    pub reason: String,
+    /// Whether the reason is [`crate::adapter::Failure::WindowClosed`].
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub window_closed: bool,
+}
+
+impl Undelivered {
+    /// A report of this post, which failed as a call would have with this error.
+    pub fn new(post: impl Into<MessageRef>, error: crate::adapter::PlatformError) -> Self {
+        let window_closed = error.failure == crate::adapter::Failure::WindowClosed;
+        Self { post: post.into(), reason: error.detail, window_closed }
+    }
 }
 
 /// The sender of an event, as the platform vouches for it.

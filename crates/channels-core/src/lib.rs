@@ -44,7 +44,7 @@ pub use channel::{Channel, ChannelExt, ErrorFormatter, StatusFn};
 pub use config::{AdapterFactory, ConfigError, Env, from_settings};
 pub use control::{Address, Control, Decision, Parked, ParkedKind, PendingApproval};
 pub use display::ToolDisplay;
-pub use event::{Action, Author, Command, Deletion, Event, EventKind, Message, Reaction};
+pub use event::{Action, Author, Command, Deletion, Event, EventKind, Message, Reaction, Undelivered};
 pub use file::{Attachment, AttachmentSource, File};
 pub use handler::{Handler, Next, Turn};
 pub use id::{InstallId, MessageId, RoomId, Route, ThreadId, ThreadKind, ThreadRef, UserId};

@@ -98,6 +98,10 @@ impl Rules<'_> {
 
     pub fn admit(self, event: &Event) -> Admission {
         let author = &event.author;
+        // It is about a post of ours, whoever that was for.
+        if matches!(event.kind, EventKind::Undelivered(_)) {
+            return Admission::Store;
+        }
         if author.is_self || self.shuns_bot(event) {
             return Admission::Drop;
         }

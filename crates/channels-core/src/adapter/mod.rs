@@ -19,10 +19,10 @@ use async_trait::async_trait;
 pub use context::{AdapterCx, AdapterHost};
 pub use failure::{Failure, PlatformError, PlatformResult, RateScope};
 pub use optional::{
-    Acknowledger, DirectMessages, Downloads, Drafts, Editor, History, HistoryMessage, HistoryPage, Listener, Reactions,
-    ReadBack, Status, StreamUpdate, Streamer,
+    Acknowledger, DirectMessages, Downloads, Drafts, Editor, History, HistoryMessage, HistoryPage, Invitations,
+    Listener, Reactions, ReadBack, Status, StreamUpdate, Streamer,
 };
-pub use profile::{Abilities, Call, Delivery, Profile, Rate, StatusKind, Streaming};
+pub use profile::{Abilities, Call, Delivery, LateFailures, Profile, Rate, StatusKind, Streaming};
 pub use request::{Body, Received, Refusal, Request, Response};
 pub use send::{Content, Post, Role, SendKey, Text};
 
@@ -108,6 +108,11 @@ pub trait Adapter: Any + Send + Sync {
 
     /// Reaching one person.
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {
+        None
+    }
+
+    /// Asking a person to write, where nothing else may be sent until they do.
+    fn invitations(&self) -> Option<&dyn Invitations> {
         None
     }
 

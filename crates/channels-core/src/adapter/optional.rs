@@ -151,3 +151,12 @@ pub trait DirectMessages: Send + Sync {
     /// The direct thread with this person, created if need be.
     async fn open(&self, install: &InstallId, user: &UserId) -> PlatformResult<ThreadRef>;
 }
+
+/// The message that a platform still allows after [`super::Failure::WindowClosed`], such as an approved template.
+///
+/// The runtime parks the reply, sends at most one invitation a day, and delivers the reply when the person writes.
+#[async_trait]
+pub trait Invitations: Send + Sync {
+    /// Tells the person that a message waits for them.
+    async fn invite(&self, thread: &ThreadRef, key: &SendKey) -> PlatformResult<Option<MessageId>>;
+}

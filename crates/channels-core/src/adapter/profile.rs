@@ -21,6 +21,8 @@ pub struct Profile {
     pub idempotent_sends: bool,
     /// How long the platform may work on a post, if that is more than a moment. After a crash, a read-back waits for it.
     pub longest_post: Duration,
+    /// Set if the platform may accept a post and report later, as [`crate::EventKind::Undelivered`], that it failed.
+    pub late_failures: Option<LateFailures>,
     /// How long to recognise a repeat. Longer than the platform goes on redelivering.
     pub dedupe_ttl: Duration,
     /// The largest request body, in bytes.
@@ -47,6 +49,7 @@ impl Profile {
             delivery: Delivery::Sent,
             idempotent_sends: false,
             longest_post: Duration::ZERO,
+            late_failures: None,
             dedupe_ttl: Duration::from_secs(48 * 3600),
             max_body: 4 << 20,
             joins_steps: false,
@@ -56,6 +59,17 @@ impl Profile {
             rates: Vec::new(),
         }
     }
+}
+
+/// How a platform names a post that it reports as failed, and how long after the post a report may come.
+/// The runtime keeps a copy of each post for that long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LateFailures {
+    /// By its [`super::SendKey`], as [`crate::MessageRef::Sent`]. Prefer this where the platform can echo a value:
+    /// it works even if the answer to the post was lost.
+    ByKey(Duration),
+    /// By the id that [`super::Adapter::send`] returned, as [`crate::MessageRef::Id`].
+    ById(Duration),
 }
 
 /// How replies reach people.

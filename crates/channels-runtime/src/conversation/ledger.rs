@@ -239,15 +239,23 @@ impl Ledger {
         records.rfind(|(written, _)| written == key).map(|(_, record)| record.clone())
     }
 
-    /// Sets work aside with its reason. `retry` is what the conversation gets if it is tried again.
-    pub fn park(&mut self, address: Address, kind: ParkedKind, reason: &str, retry: Vec<Inbound>, at: Timestamp) {
+    /// Sets work aside with its reason, and returns its id. `retry` is what the conversation gets if it is tried again.
+    pub fn park(
+        &mut self,
+        address: Address,
+        kind: ParkedKind,
+        reason: &str,
+        retry: Vec<Inbound>,
+        at: Timestamp,
+    ) -> String {
         // Ids sort by time.
         let id = format!("{:012x}{}", at.0, stored::unique());
         tracing::error!(channel = %self.key.channel, thread = %self.key.thread, id, "parked ({kind:?}): {reason}");
         let person = self.saved.direct_user().or(retry.first().and_then(Inbound::user)).cloned();
         self.meter.parked.increment(1);
         let parked = Parked { id: id.clone(), address, kind, reason: reason.to_owned(), at };
-        self.put(RecordKey::new(space::PARKED, id), encode(&ParkedWork { parked, retry }), None, person.as_ref());
+        self.put(RecordKey::new(space::PARKED, &id), encode(&ParkedWork { parked, retry }), None, person.as_ref());
+        id
     }
 }
 

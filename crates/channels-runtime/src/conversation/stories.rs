@@ -90,6 +90,15 @@ impl Ledger {
         self.close_if_delivered(outgoing.turn);
     }
 
+    /// Takes back that a turn's reply was delivered. Its story has to be recalled first.
+    pub fn note_undelivered(&mut self, number: u64, reason: &str) {
+        self.tell(number, |story| {
+            story.park(reason);
+            story.sent = None;
+        });
+        self.close_if_delivered(number);
+    }
+
     pub(super) fn close_if_delivered(&mut self, number: u64) {
         let has_ended = self.saved.stories.get(&number).is_some_and(|story| story.ended.is_some());
         if has_ended

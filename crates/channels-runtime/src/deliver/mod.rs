@@ -3,7 +3,9 @@
 mod buttons;
 mod cutter;
 mod discard;
+mod late;
 mod pacer;
+mod parking;
 mod verdict;
 mod write;
 
@@ -11,18 +13,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::adapter::{Call, Failure, PlatformError, PlatformResult, Role};
-use channels_core::{Author, MessageId, MessageRef, ParkedKind, ThreadRef};
+use channels_core::{MessageId, MessageRef, ThreadRef};
 use tracing::Instrument;
 
 pub use buttons::restore_action;
 pub use cutter::Cutter;
+pub use late::{aim_report, take_report};
 pub use pacer::Pacer;
+pub use parking::release_held;
 
 use self::verdict::Verdict;
 use crate::conversation::{Conversation, Ledger};
 use crate::observe::SPANS;
 use crate::shield;
-use crate::stored::{self, Body, Inbound, Input, Op, Outgoing, Sending, Write, space};
+use crate::stored::{self, Body, Op, Outgoing, Sending, Write, space};
 
 /// How long a call that was cut off may still take effect.
 const SETTLE: Duration = Duration::from_secs(2);
@@ -90,6 +94,7 @@ impl Delivery<'_> {
             Op::Write(_) if is_stale => Err(Failure::Rejected.because("it has waited longer than `max_age`")),
             Op::Write(write) => self.write(write).await,
             Op::Discard(stray) => Box::pin(self.discard(stray)).await,
+            Op::Invite => Box::pin(self.invite()).await,
             Op::Delete(message) => {
                 let (Some(editor), Some(id)) = (adapter.editor(), self.resolve(message).await) else { return Ok(()) };
                 self.attempt(Call::Edit, editor.delete(self.thread, &id)).await
@@ -182,25 +187,6 @@ impl Delivery<'_> {
         while ledger.outbox.front().is_some_and(|(_, next)| is_rest(next)) {
             parked.extend(ledger.settle().map(Arc::unwrap_or_clone));
         }
-        for outgoing in &parked {
-            let Op::Write(Write { approval: Some(code), .. }) = &outgoing.op else { continue };
-            ledger
-                .saved
-                .waiting
-                .iter_mut()
-                .filter(|waiting| waiting.approval.code == *code)
-                .for_each(|waiting| waiting.unseen = true);
-        }
-        let (at, thread) = (self.conversation.now(), self.thread.clone());
-        let retry = Inbound {
-            number: 0,
-            at,
-            key: String::new(),
-            thread,
-            author: Author::new(self.outgoing.owner.clone().unwrap_or_default(), ""),
-            input: Input::Resend(parked),
-        };
-        self.conversation.channel.count_parked();
-        ledger.park(self.conversation.address(self.thread), ParkedKind::Send, &error.detail, vec![retry], at);
+        parking::park(self.conversation, ledger, parked, error);
     }
 }

@@ -19,10 +19,15 @@ impl Delivery<'_> {
         let stand_in = match &write.body {
             Body::Markdown(text) => return self.text(write, &Document::parse(text), TextFormat::Markdown).await,
             Body::Plain(text) => return self.text(write, &Document::literal(text), TextFormat::Plain).await,
+            Body::Rendered(text) if !as_text => {
+                let cutter = Cutter::new(&conversation.channel, &abilities, TextFormat::Markdown, 0);
+                return self.put(write, None, &self.outgoing.key, Content::Text(cutter.text(text)), true).await;
+            }
+            Body::Rendered(text) => return self.text(write, &Document::literal(text), TextFormat::Plain).await,
             Body::Card { card, .. } if abilities.cards && !as_text => {
                 let card = buttons::fitted(conversation, card, abilities.action_bytes);
                 let target = self.target(write).await;
-                return self.put(write, target, &self.outgoing.key, Content::Card(&card)).await;
+                return self.put(write, target, &self.outgoing.key, Content::Card(&card), true).await;
             }
             Body::Card { card, fallback } => fallback.clone().unwrap_or_else(|| card.to_markdown()),
             Body::File { id, name, mime_type } => {
@@ -31,7 +36,7 @@ impl Delivery<'_> {
                     |bytes: &[u8]| !as_text && abilities.file_bytes > 0 && bytes.len() as u64 <= abilities.file_bytes;
                 if let Some(bytes) = record.map(|record| record.value).filter(|bytes| fits(bytes)) {
                     let file = File::new(name, mime_type, bytes);
-                    return self.put(write, None, &self.outgoing.key, Content::File(&file)).await;
+                    return self.put(write, None, &self.outgoing.key, Content::File(&file), true).await;
                 }
                 tracing::warn!(channel = %conversation.channel.id, "a file is too large for the platform, or it takes none");
                 conversation.agent().say(&Author::default(), Phrase::FileNotSent, &[("name", name)])
@@ -69,7 +74,8 @@ impl Delivery<'_> {
             let is_unchanged = target.is_some() && known.is_some_and(|known| known.sent == part.text);
             if !is_unchanged {
                 let key = SendKey(format!("{}{from:x}", self.outgoing.key.0));
-                self.put(write, target, &key, Content::Text(cutter.text(&part.text))).await?;
+                let is_whole = from == 0 && part.is_last;
+                self.put(write, target, &key, Content::Text(cutter.text(&part.text)), is_whole).await?;
             }
             if part.is_last {
                 return Ok(());
@@ -161,13 +167,14 @@ impl Delivery<'_> {
         Ok(())
     }
 
-    /// Puts one message's content into `target`, or posts it.
+    /// Puts one message's content into `target`, or posts it. `is_whole` if that is all of `write`.
     async fn put(
         &self,
         write: &Write,
         target: Option<MessageId>,
         key: &SendKey,
         content: Content<'_>,
+        is_whole: bool,
     ) -> PlatformResult<()> {
         let conversation = self.conversation;
         if let (Some(id), Some(editor)) = (target, conversation.channel.adapter.editor()) {
@@ -175,7 +182,11 @@ impl Delivery<'_> {
             self.note(|sending| sending.rewrite = true);
             return self.attempt(Call::Edit, editor.edit(self.thread, &id, content, Some(key))).await;
         }
-        let id = self.post(Post { key, content, role: write.role }).await?;
+        let post = Post { key, content, role: write.role };
+        let id = self.watched(key, || self.copy(write, content, is_whole), self.post(post)).await?;
+        if let Content::File(file) = content {
+            self.keep_file(file);
+        }
         // A message that is posted in place of an edit takes over the later edits.
         let name = match write.replace.as_ref().map(|replace| &replace.message) {
             Some(MessageRef::Sent(key)) => Some(key),

@@ -165,7 +165,9 @@ fn transcript_item(write: Write) -> Item {
     match write.body {
         Body::Markdown(text) | Body::Plain(text) if write.role == Role::Error => Item::Error(text),
         Body::Markdown(text) => Item::Text(text),
-        Body::Plain(text) => Item::Text(Document::literal(&text).render(&CommonMark::FULL, Options::default())),
+        Body::Plain(text) | Body::Rendered(text) => {
+            Item::Text(Document::literal(&text).render(&CommonMark::FULL, Options::default()))
+        }
         Body::Card { card, .. } => Item::Card(card),
         Body::File { id, name, mime_type } => Item::File { id, name, mime_type },
     }

@@ -126,7 +126,7 @@ impl Control for Controls {
         let channel = self.0.channel_of(&work.parked.address.agent, &work.parked.address.channel)?;
         // Fixed keys, so that two retries at once, or one cut off by a crash, still do the work once.
         let again = |(at, event)| {
-            (Inbound { at: self.0.state.now(), key: format!("retry:{id}:{at}"), ..event }, Admission::Store)
+            (Inbound { at: self.0.state.now(), key: stored::retry_key(id, at), ..event }, Admission::Store)
         };
         ingest::store(&self.0, channel, work.retry.into_iter().enumerate().map(again).collect()).await?;
         self.0.state.put(&RecordKey::new(space::PARKED, id), None, Expect::Any).await?;

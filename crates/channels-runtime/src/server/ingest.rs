@@ -12,13 +12,17 @@ use super::dispatch::Wake;
 use super::{LiveChannel, Shared};
 use crate::LockScope;
 use crate::conversation::{self, Phase, owner, person};
+use crate::deliver;
 use crate::route::{self, Admission};
 use crate::stored::{self, Inbound, Input, Story};
 
 /// Takes a platform's events. After `Ok` they may be acknowledged.
 pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Vec<Event>) -> Result<(), Refusal> {
     let mut admitted = Vec::new();
-    for event in events {
+    for mut event in events {
+        if !deliver::aim_report(shared, channel, &mut event).await? {
+            continue;
+        }
         match channel.rules().admit(&event) {
             Admission::Refuse => {
                 let (user, room) = (&*event.author.id, &*event.thread.id.room);

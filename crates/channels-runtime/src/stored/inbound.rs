@@ -55,7 +55,8 @@ impl Inbound {
 
     /// Its author, if the platform says that they did something in the thread.
     pub fn writer(&self) -> Option<&Author> {
-        let is_act = matches!(&self.input, Input::Event(kind) if !matches!(kind, EventKind::Opened));
+        let is_act =
+            matches!(&self.input, Input::Event(kind) if !matches!(kind, EventKind::Opened | EventKind::Undelivered(_)));
         self.user().filter(|_| is_act).map(|_| &self.author)
     }
 

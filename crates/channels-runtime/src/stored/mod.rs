@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use content::{StoredFile, files_in};
 pub use inbound::{Erasure, Inbound, Input};
 pub use memory::{Kept, Place, Remembered, Said};
-pub use outgoing::{Body, Closing, Op, Outgoing, Replace, Sending, Stray, Write};
+pub use outgoing::{Body, Closing, Held, Op, Outgoing, Replace, Sending, Stray, Write};
 pub use saved::{Asked, Identity, Latest, Needs, PendingCall, Run, Saved, Suspended, Taken, Waiting};
 pub use story::{Story, cut};
 
@@ -41,6 +41,8 @@ pub mod space {
     pub const NOTES: &str = "channels/notes";
     pub const PARKED: &str = "channels/parked";
     pub const PAUSED: &str = "channels/paused";
+    /// Copies of posts that the platform may yet report as failed.
+    pub const POSTED: &str = "channels/posted";
     pub const SENT: &str = "channels/sent";
     pub const SERIES: &str = "channels/series";
     /// Links to sign in, and the logins that they began.
@@ -140,4 +142,9 @@ pub struct StoredLine {
 pub struct ParkedWork {
     pub parked: Parked,
     pub retry: Vec<Inbound>,
+}
+
+/// The key of the event at this place in the retry of parked work.
+pub fn retry_key(id: &str, at: usize) -> String {
+    format!("retry:{id}:{at}")
 }

@@ -35,6 +35,8 @@ pub enum Op {
     },
     /// Removes a preview that will never be finished.
     Discard(Stray),
+    /// Asks the person to write, so that what is [`Held`] can be sent.
+    Invite,
 }
 
 /// Content of any length, as one or more messages.
@@ -62,6 +64,8 @@ pub struct Write {
 pub enum Body {
     Markdown(String),
     Plain(String),
+    /// One part of a longer text, in the thread's dialect.
+    Rendered(String),
     Card {
         card: Card,
         /// The Markdown to send where the card cannot be, if not the card's own.
@@ -151,6 +155,17 @@ pub struct Sending {
     pub found: Option<Vec<MessageId>>,
 }
 
+/// The replies that are parked until the person writes, by their ids there.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Held {
+    pub waiting: Vec<String>,
+    /// When the person was last invited to write.
+    pub invited: Option<Timestamp>,
+    /// Those that went out last, so that an operator's retry at the same moment does not send them again.
+    pub released: Vec<String>,
+}
+
 impl Outgoing {
     pub fn new(at: Timestamp, turn: u64, thread: &ThreadRef, op: Op) -> Self {
         Self { key: SendKey(unique()), at, turn, thread: thread.clone(), op, owner: None, resumes: None }
@@ -183,7 +198,7 @@ impl Body {
     /// What the model is told that it said.
     pub fn in_words(&self) -> String {
         match self {
-            Self::Markdown(text) | Self::Plain(text) => text.clone(),
+            Self::Markdown(text) | Self::Plain(text) | Self::Rendered(text) => text.clone(),
             Self::Card { card, .. } => card.to_markdown(),
             Self::File { name, mime_type, .. } => format!("[Sent the file {name} ({mime_type})]"),
         }

@@ -5,7 +5,7 @@ use channels_core::agent::{Answer, Interrupt, ToolCall};
 use channels_core::{Author, PendingApproval, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{Inbound, Remembered, Sending, Story, Stray, is_default};
+use super::{Held, Inbound, Remembered, Sending, Story, Stray, is_default};
 use crate::route::{Route, Standing};
 
 /// A conversation's state: all that a successor needs besides the logs.
@@ -60,6 +60,8 @@ pub struct Saved {
     pub preview: Option<Stray>,
     #[serde(skip_serializing_if = "is_default")]
     pub sending: Sending,
+    #[serde(skip_serializing_if = "is_default")]
+    pub held: Held,
     #[serde(skip_serializing_if = "is_default")]
     pub waiting: Vec<Waiting>,
     #[serde(skip_serializing_if = "is_default")]

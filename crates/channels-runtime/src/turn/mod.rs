@@ -30,7 +30,7 @@ use crate::present::{Mode, Scene, Stage};
 use crate::route::Route;
 use crate::run::{self, Ending};
 use crate::stored::{Body, Inbound, Input, Outgoing, Remembered};
-use crate::{Slot, limiter, shield};
+use crate::{Slot, deliver, limiter, shield};
 
 /// How long a handler may go on after its turn was stopped.
 const GRACE: Duration = Duration::from_secs(5);
@@ -74,6 +74,9 @@ async fn take_turn(conversation: Arc<Conversation>, cancel: CancellationToken) {
             let crashes = ledger.saved.crashes;
             ledger.tell(last.number, |story| story.crashes = crashes);
         });
+        if conversation.read(|ledger| ledger.saved.held.is_ended_by(last)) {
+            Box::pin(deliver::release_held(&conversation)).await;
+        }
         if was_interrupted || was_begun {
             scene.stage.status.assume_shown().await;
         }
@@ -181,6 +184,7 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
             Input::Event(EventKind::Reaction(reaction)) => observe(scene, &handlers.reaction, reaction).await,
             Input::Event(EventKind::Edit(message)) => observe(scene, &handlers.edit, message).await,
             Input::Event(EventKind::Delete(deletion)) => observe(scene, &handlers.delete, deletion).await,
+            Input::Event(EventKind::Undelivered(report)) => deliver::take_report(conversation, report).await,
             Input::Event(_) | Input::Erase(_) => {}
             Input::Decide { code, approved } => actions::take_trusted(scene, code, approved).await,
             Input::SignedIn(source) => actions::take_sign_in(scene, source).await,
@@ -203,7 +207,7 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
                 scene.present(post).await;
             }
             Input::Resend(sends) => conversation.update(|ledger| {
-                if once(ledger, scene.number) {
+                if once(ledger, scene.number) && ledger.saved.held.allows_retry(&event.key) {
                     sends.into_iter().for_each(|send| ledger.queue(Outgoing { at: conversation.now(), ..send }));
                 }
             }),

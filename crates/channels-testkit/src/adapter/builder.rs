@@ -38,6 +38,7 @@ pub struct MemoryAdapterBuilder {
     pub(super) downloads: bool,
     pub(super) acknowledger: bool,
     pub(super) direct_messages: bool,
+    pub(super) invitations: bool,
     pub(super) listener: bool,
 }
 
@@ -75,6 +76,7 @@ impl MemoryAdapterBuilder {
             downloads: able,
             acknowledger: able,
             direct_messages: able,
+            invitations: false,
             listener: false,
         }
     }
@@ -112,6 +114,8 @@ impl MemoryAdapterBuilder {
         acknowledger: bool,
         /// Whether the bot can open a direct thread.
         direct_messages: bool,
+        /// Whether a person can be asked to write, which shows as the message `[invitation]`.
+        invitations: bool,
         /// Whether it has a connection, which lasts until [`MemoryAdapter::disconnect`].
         listener: bool,
     }

@@ -11,8 +11,9 @@ mod rules;
 use std::sync::Arc;
 
 use channels_core::adapter::{
-    Abilities, Acknowledger, AdapterCx, Call, Delivery, DirectMessages, Downloads, Editor, Failure, History, Listener,
-    PlatformResult, Post, Profile, Reactions, ReadBack, Received, Refusal, Request, Started, Status, Streaming,
+    Abilities, Acknowledger, AdapterCx, Call, Delivery, DirectMessages, Downloads, Editor, Failure, History,
+    Invitations, Listener, PlatformResult, Post, Profile, Reactions, ReadBack, Received, Refusal, Request, Started,
+    Status, Streaming,
 };
 use channels_core::{Adapter, Event, MessageId, ThreadRef, async_trait};
 use parking_lot::Mutex;
@@ -153,6 +154,10 @@ impl Adapter for MemoryAdapter {
 
     fn acknowledger(&self) -> Option<&dyn Acknowledger> {
         self.can.acknowledger.then_some(self)
+    }
+
+    fn invitations(&self) -> Option<&dyn Invitations> {
+        self.can.invitations.then_some(self)
     }
 
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {

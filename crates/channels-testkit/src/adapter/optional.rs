@@ -1,7 +1,7 @@
 //! The optional abilities.
 
 use channels_core::adapter::{
-    Acknowledger, Call, Content, DirectMessages, Downloads, Drafts, Editor, Failure, History, HistoryPage,
+    Acknowledger, Call, Content, DirectMessages, Downloads, Drafts, Editor, Failure, History, HistoryPage, Invitations,
     PlatformResult, Post, Reactions, ReadBack, Role, SendKey, Status, StreamUpdate, Streamer, Text,
 };
 use channels_core::{
@@ -235,5 +235,13 @@ pub(super) fn direct_thread(user: &str) -> ThreadRef {
 impl DirectMessages for MemoryAdapter {
     async fn open(&self, install: &InstallId, user: &UserId) -> PlatformResult<ThreadRef> {
         self.call(Op::OpenDirect, None, user, |_| Ok(direct_thread(user).with_install(install.clone()))).await
+    }
+}
+
+#[async_trait]
+impl Invitations for MemoryAdapter {
+    async fn invite(&self, thread: &ThreadRef, key: &SendKey) -> PlatformResult<Option<MessageId>> {
+        let text = Text { body: "[invitation]", format: Default::default(), mass_mentions: false };
+        channels_core::Adapter::send(self, thread, Post { key, content: Content::Text(text), role: Role::Notice }).await
     }
 }

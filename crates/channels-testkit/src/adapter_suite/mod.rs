@@ -19,6 +19,7 @@ mod replying;
 mod stage;
 
 pub use channels_fake::{FakePlatform, Payload, Shown, Trouble, Wire, webhook};
+pub use stage::wire_to;
 
 #[doc(hidden)]
 pub mod cases {

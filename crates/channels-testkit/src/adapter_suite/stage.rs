@@ -104,13 +104,17 @@ async fn serve(
     let server = Server::new().agent(agent.build()?).state(state.clone());
     let runtime =
         server.configure(|settings| settings.public_url = fake.public_url().map(str::to_owned)).start().await?;
+    Ok(Running { wire: wire_to(&runtime).await?, runtime, adapter })
+}
+
+/// The way to a runtime's one channel, with no socket. It waits until events can come.
+pub async fn wire_to(runtime: &Runtime) -> Result<Wire> {
     let router = runtime.router();
-    let wire = Wire::through(&connected(&runtime).await?, move |request: http::Request<Bytes>| {
+    Ok(Wire::through(&connected(runtime).await?, move |request: http::Request<Bytes>| {
         let response = router.clone().oneshot(request.map(axum::body::Body::from));
         let pieces = |body: axum::body::Body| body.into_data_stream().filter_map(async |piece| piece.ok()).boxed();
         async move { Ok(response.await?.map(pieces).map(Body::Stream)) }
-    });
-    Ok(Running { wire, runtime, adapter })
+    }))
 }
 
 /// The channel's prefix, once events can come.

@@ -3,6 +3,7 @@
 mod failures;
 mod format;
 mod http;
+mod late;
 mod leases;
 mod previews;
 mod sends;
