@@ -7,6 +7,7 @@
 
 #[path = "../fakes.rs"]
 mod fakes;
+mod fill;
 mod http;
 mod load;
 mod mcp;

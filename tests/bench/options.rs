@@ -66,6 +66,10 @@ impl Options {
     pub fn wants(&self, measure: &str) -> bool {
         self.measures.is_empty() || self.measures.contains(&measure)
     }
+
+    pub fn wants_only(&self, measures: &[&str]) -> bool {
+        !self.measures.is_empty() && self.measures.iter().all(|name| measures.contains(name))
+    }
 }
 
 /// An amount of work, less in a quick run.

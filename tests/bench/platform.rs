@@ -13,7 +13,7 @@ use crate::server::Delivery;
 use crate::web;
 
 /// The user id of the person in the first Telegram chat.
-const FIRST_USER: usize = 100_000_000;
+pub const FIRST_USER: usize = 100_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {

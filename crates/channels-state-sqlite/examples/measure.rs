@@ -2,9 +2,14 @@
 //!
 //! `cargo run --release -p channels-state-sqlite --example measure -- [idle conversations]`
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use channels_core::state::{Accepted, Changes, Entry, Expect, Incoming, Log, Record, RecordKey, Release, Span};
+use channels_core::state::{
+    Accepted, Changes, Entry, Expect, Incoming, Log, NewTrace, Record, RecordKey, Release, Revision, Span,
+};
 use channels_core::{Bytes, Result, StateAdapter};
 use channels_state_sqlite::SqliteState;
 use channels_testkit::state_suite::event;
@@ -17,25 +22,26 @@ const HOUR: Duration = Duration::from_secs(3600);
 async fn main() -> Result<()> {
     let idle: u64 = std::env::args().nth(1).map_or(Ok(0), |count| count.parse())?;
     let folder = tempfile::tempdir()?;
-    let path = folder.path().join("channels.db");
-    drop(SqliteState::open(&path)?);
-    fill(&path, idle)?;
+    let path = fill(folder.path(), idle)?;
     let start = Instant::now();
     let state = SqliteState::open(&path)?;
     println!("{idle} idle conversations: opened in {:?}, RSS {} kB", start.elapsed(), figure("status", "VmRSS:")?);
 
-    for at_once in [1, 32] {
-        let lane = async |lane: u64| {
-            for n in 0..TURNS / at_once {
-                turn(
-                    &state,
-                    &format!("{:x}", ((at_once + lane) * 16 + n % 16).wrapping_mul(2_654_435_761) % (1 << 32)),
-                )
-                .await?;
-            }
-            Ok(())
-        };
-        measure(&format!("turn, {at_once} at once"), TURNS, try_join_all((0..at_once).map(lane))).await?;
+    for (at_once, threads) in [(1, 16), (32, 16), (32, TURNS)] {
+        for is_traced in [false, true] {
+            let case = format!("turn, {at_once} at once, {threads} threads each at most, traced: {is_traced}");
+            let folder = tempfile::tempdir()?;
+            let state = SqliteState::open(fill(folder.path(), idle)?)?;
+            let lane = async |lane: u64| {
+                for n in 0..TURNS / at_once {
+                    let mut thread = DefaultHasher::new();
+                    (&case, lane, n % threads).hash(&mut thread);
+                    turn(&state, &format!("{:x}", thread.finish() >> 32), is_traced).await?;
+                }
+                Ok(())
+            };
+            measure(&case, TURNS, try_join_all((0..at_once).map(lane))).await?;
+        }
     }
     let channels = [event("").key.channel];
     let claims = async {
@@ -55,22 +61,29 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-/// Adds conversations with a line of memory each. One in ten is due in the far future.
-fn fill(path: &std::path::Path, count: u64) -> Result<()> {
-    Ok(rusqlite::Connection::open(path)?.execute_batch(&format!(
+/// Makes a store of conversations with a line of memory each. One in ten is due in the far future.
+fn fill(folder: &Path, count: u64) -> Result<PathBuf> {
+    let path = folder.join("channels.db");
+    drop(SqliteState::open(&path)?);
+    rusqlite::Connection::open(&path)?.execute_batch(&format!(
         "WITH RECURSIVE n(i) AS (SELECT 1 WHERE {count} UNION ALL SELECT i + 1 FROM n WHERE i < {count})
          INSERT INTO conversations (channel, install, thread, followed, last_event, pending, due, state)
          SELECT 'agent/chat', '', printf('%08x.', i * 4294967296 / {count}), 1, 1, 0,
                 iif(i % 10, NULL, 9000000000000 + i), zeroblob(100) FROM n;
-         INSERT INTO entries (conversation, log, number, payload) SELECT id, 0, 1, zeroblob(100) FROM conversations;"
-    ))?)
+         INSERT INTO entries (conversation, log, number, payload) SELECT id, 0, 1, zeroblob(100) FROM conversations;
+         UPDATE entries SET id = (SELECT max(id) + 1 FROM entries) WHERE conversation = 0;"
+    ))?;
+    Ok(path)
 }
 
 /// Accept with a lease, read the memory, commit the reply, and commit that it was sent.
-async fn turn(state: &SqliteState, thread: &str) -> Result<()> {
+async fn turn(state: &SqliteState, thread: &str, is_traced: bool) -> Result<()> {
+    static RANK: AtomicU64 = AtomicU64::new(1 << 60);
     let bytes = |count| Bytes::from(vec![b'x'; count]);
     let entry = |number, size| Entry { number, person: None, payload: bytes(size) };
-    let event = Incoming { lease_for: Some(HOUR), follow: true, payload: bytes(400), ..event(thread) };
+    let (rank, person) = (RANK.fetch_add(1, Ordering::Relaxed), Some(format!("agent/chat//{thread}")));
+    let trace = is_traced.then(|| NewTrace { rank, message: Some(rank.to_string()), payload: bytes(40) });
+    let event = Incoming { lease_for: Some(HOUR), follow: true, person, trace, payload: bytes(400), ..event(thread) };
     let Some(Accepted::Leased(work)) = state.accept(vec![event]).await?.pop() else { return Err("no lease".into()) };
     let n = work.last_event;
     state.read(&work.lease.key, Log::Memory, Span::Before { number: u64::MAX, limit: 20 }).await?;
@@ -79,7 +92,8 @@ async fn turn(state: &SqliteState, thread: &str) -> Result<()> {
     let remove = vec![(Log::Inbox, n)];
     state.commit(&work.lease, Changes { state: Some(bytes(200)), append, remove, ..Changes::default() }).await?;
     let (remove, release) = (vec![(Log::Outbox, n)], Some(Release { due: None }));
-    state.commit(&work.lease, Changes { remove, seen: n, release, ..Changes::default() }).await?;
+    let traces = Vec::from_iter(is_traced.then(|| (n, Some(Revision { flagged: false, payload: bytes(130) }))));
+    state.commit(&work.lease, Changes { remove, traces, seen: n, release, ..Changes::default() }).await?;
     Ok(())
 }
 

@@ -40,6 +40,7 @@ CREATE TABLE entries (
     conversation INTEGER NOT NULL,
     -- 0 memory, 1 transcript, 2 inbox, 3 outbox, 4 traces.
     log          INTEGER NOT NULL,
+    -- A trace's is negated, which keeps the newest on the outbox's page of the index.
     number       INTEGER NOT NULL,
     person       TEXT,
     -- These four are for traces.

@@ -3,6 +3,8 @@
 //! A turn writes its trace among its entries, on pages that it writes anyway. Each of the other tables would cost it
 //! a page more, so they are brought up to date for many turns at once.
 
+use std::ops::Neg;
+
 use channels_core::state::{ConversationKey, Forget, Holdings, RecordKey, Revision, Trace, TraceFilter, Traces};
 use channels_core::{InstallId, Timestamp};
 use rusqlite::{OptionalExtension, Result, Row};
@@ -84,7 +86,7 @@ impl Db {
     }
 
     pub fn revise(&mut self, id: i64, number: u64, revision: Option<&Revision>) -> Result<()> {
-        let Ok(number) = i64::try_from(number) else { return Ok(()) };
+        let Ok(number) = i64::try_from(number).map(Neg::neg) else { return Ok(()) };
         let Some(Revision { flagged, payload }) = revision else {
             // Its rank and its person outlast it.
             self.index()?;
@@ -140,7 +142,7 @@ impl Sql {
         let sql = "INSERT INTO entries (conversation, log, number, person, rank, stored, flagged, message, payload)
                    VALUES (?, 4, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
         let Trace { number, rank, stored, message, person, flagged, payload } = trace;
-        self.run(sql, (id, bound(*number), person, bound(*rank), millis(*stored), flagged, message, &payload[..]))
+        self.run(sql, (id, -bound(*number), person, bound(*rank), millis(*stored), flagged, message, &payload[..]))
             .map(drop)
     }
 
@@ -159,6 +161,7 @@ impl Sql {
         self.run("UPDATE entries SET id = (SELECT max(id) + 1 FROM entries) WHERE conversation = 0", []).map(drop)
     }
 
+    /// `number` is as its row has it, here and below.
     fn place(&self, id: i64, number: i64) -> Result<Option<Place>> {
         let sql = "SELECT channel, rank, e.id, message FROM entries e CROSS JOIN conversations c ON c.id = conversation
                    WHERE conversation = ? AND log = 4 AND number = ?";
@@ -179,10 +182,10 @@ impl Sql {
             Traces::Conversation(key) => {
                 let sql = select_trace!(
                     " FROM conversations c CROSS JOIN entries e ON conversation = c.id
-                     WHERE channel = ? AND install = ? AND thread = ? AND log = 4 AND number <= ? ORDER BY number DESC"
+                     WHERE channel = ? AND install = ? AND thread = ? AND log = 4 AND number >= ? ORDER BY number"
                 );
                 let (channel, install, thread) = columns(key);
-                self.many(sql, (channel, install, thread, upto(before)), limit, |row| Ok((key.clone(), trace(row)?)))
+                self.many(sql, (channel, install, thread, -upto(before)), limit, |row| Ok((key.clone(), trace(row)?)))
             }
             Traces::Channel(channel, filter) => {
                 let sql = select_trace!(

@@ -1,6 +1,7 @@
 //! The measures, by name.
 
 mod adapters;
+mod admin;
 mod cpu;
 mod database;
 mod markdown;
@@ -8,6 +9,7 @@ mod memory;
 mod targets;
 
 use crate::model::Script;
+use crate::options::options;
 use crate::platform::Platform;
 use crate::report::Findings;
 use crate::server::Side;
@@ -16,7 +18,7 @@ use crate::setup::Setup;
 /// Those that every side runs.
 pub const TARGETS: [&str; 8] = ["streamed", "telegram", "tool", "paced", "chatter", "delay", "start", "open"];
 /// Those of Channels alone.
-pub const OTHERS: [&str; 13] = [
+pub const OTHERS: [&str; 14] = [
     "adapters",
     "providers",
     "library",
@@ -30,6 +32,7 @@ pub const OTHERS: [&str; 13] = [
     "burst",
     "streams",
     "database",
+    "admin",
 ];
 
 pub async fn target(name: &str, side: Side) -> Findings {
@@ -62,7 +65,8 @@ pub async fn other(name: &str) {
         "approvals" => memory::approvals().await,
         "burst" => memory::burst().await,
         "streams" => memory::streams().await,
-        "database" => database::database().await,
+        "admin" if options().wants("database") => {}
+        "database" | "admin" => database::large_store().await,
         _ => unreachable!("{name} is not in OTHERS"),
     }
 }

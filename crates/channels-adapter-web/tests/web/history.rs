@@ -117,3 +117,19 @@ async fn conversations_are_listed_latest_first_under_their_first_title() {
         json!([{ "id": "inbox", "title": "Inbox" }])
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_erased_user_has_no_history_and_no_list_of_conversations() {
+    let site = Site::start().await;
+    for person in [site.ann(), site.bo()] {
+        person.post("conversations", json!({ "id": "c", "title": "Private" })).await.json().await;
+        person.say("m1", "hi").await.text().await;
+    }
+    let (agent, channel, user) = ("support".into(), "web".into(), "ann".into());
+    let ann = channels_core::admin::Person { agent, channel, user, install: Default::default() };
+    let data = site.running.admin().export_person(&ann).await.unwrap();
+    assert!(data.other.values().any(|list| list.contains("Private")) && data.conversations[0].shown.len() == 3);
+    site.running.admin().erase_person(&ann).await.unwrap();
+    assert_eq!(site.ann().get("session").await.json().await["conversations"], json!([]));
+    assert_eq!((site.ann().history().await.len(), site.bo().history().await.len()), (0, 2));
+}

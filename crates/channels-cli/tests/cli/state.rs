@@ -12,11 +12,13 @@ use serde_json::{Value, json};
 
 /// Format 1, with a line of each kind. It must import in every release.
 const SAMPLE: &str = r#"{"channels_state":1}
-{"conversation":{"key":{"channel":"a/b","install":"","thread":"t\u0000"},"followed":true,"lock":"room","due":0,"interrupted":true,"last_event":3,"state":"e30="}}
+{"conversation":{"key":{"channel":"a/b","install":"","thread":"t\u0000"},"followed":true,"lock":"room","due":0,"interrupted":true,"last_event":3,"active":9,"state":"e30="}}
 {"entry":{"key":{"channel":"a/b","install":"","thread":"t\u0000"},"log":"inbox","number":3,"person":"語","payload":"AP8="}}
+{"trace":{"key":{"channel":"a/b","install":"","thread":"t\u0000"},"number":2,"rank":8,"stored":7,"message":"m","person":"語","flagged":true,"payload":"AP8="}}
+{"person":{"key":{"channel":"a/b","install":"","thread":"t\u0000"},"person":"語"}}
 {"dedupe":{"channel":"a/b","install":"","key":"k","expires":99999999999999}}
 {"record":{"space":"s","name":"n","expires":null,"owner":"a/b/","person":null,"value":""}}
-{"end":{"items":4}}
+{"end":{"items":6}}
 "#;
 
 struct Folder(tempfile::TempDir);
@@ -142,5 +144,5 @@ fn nothing_that_exists_is_written_over() {
 #[test]
 fn an_import_that_fails_says_what_it_left() {
     let error = Folder::new().run(&["import"], &SAMPLE.replacen("t\\u0000", "other", 1)).unwrap_err();
-    assert!(error.contains("after 0 of 4 items") && error.contains("do not serve from it"), "{error}");
+    assert!(error.contains("after 0 of 6 items") && error.contains("do not serve from it"), "{error}");
 }

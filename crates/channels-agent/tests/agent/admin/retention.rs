@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use channels_agent::AgentSettings;
 use channels_agent::adapter::{Call, Failure};
 use channels_testkit::Fault;
 use futures_util::StreamExt;
@@ -11,6 +12,8 @@ const HOUR: f64 = 3600.0;
 #[tokio::test(start_paused = true)]
 async fn a_silent_conversation_expires_with_all_that_it_holds_and_a_living_one_stays() {
     let (world, diary) = (world(), Diary::default());
+    let settings: AgentSettings = serde_json::from_str(r#"{ "retention": "2h" }"#).unwrap();
+    assert_eq!(settings.retention, Some(Duration::from_secs(7200)));
     let agent = || world.agent().retention(Duration::from_secs(7200)).tool(diary.tool("delete").require_approval());
     let (_other, server) = (world.start(agent()).await, world.start(agent()).await);
     let (ann, bo) = (world.chat.thread("t", "ann"), world.chat.dm("bo"));

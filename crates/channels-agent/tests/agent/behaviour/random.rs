@@ -1,11 +1,13 @@
-//! Random messages, calls, decisions, stops, posts and crashes in one shared thread.
+//! Random messages, calls, decisions, stops, posts, erasures and crashes in one shared thread.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
+use channels_agent::admin::{FateQuery, Person};
 use channels_agent::prelude::*;
 use channels_agent::{Action, AgentBuilder, AgentTool, EventKind};
+use channels_testkit::state_suite::exported;
 use channels_testkit::{MemoryAdapter, ScriptedModel, Step};
 use fastrand::Rng;
 use parking_lot::Mutex;
@@ -53,7 +55,12 @@ async fn posting(turn: Turn, next: Next) -> Result<()> {
     Ok(())
 }
 
+fn cy() -> Person {
+    Person { agent: "support".into(), channel: "memory".into(), user: "cy".into(), ..Person::default() }
+}
+
 async fn simulate(seed: u64) {
+    let (erases, mut erased) = (seed >= 50, Vec::new());
     let mut rng = Rng::with_seed(seed);
     // With nothing that may leave a message unanswered, each must also reach the model.
     let (is_calm, memory) = (seed.is_multiple_of(3), rng.u8(..4) > 0);
@@ -76,7 +83,8 @@ async fn simulate(seed: u64) {
         let to = address(&person);
         match rng.u8(..20) {
             0..8 => {
-                messages.push(format!("m{turn}."));
+                if erases && *person.author.id == *"cy" { &mut erased } else { &mut messages }
+                    .push(format!("m{turn}."));
                 person.mention(&format!("m{turn}.")).await;
             }
             8..14 => {
@@ -89,6 +97,10 @@ async fn simulate(seed: u64) {
                 for _ in 0..rng.u8(1..3) {
                     person.send(person.event(EventKind::Action(Action::decision(&approval.code, approves)))).await;
                 }
+            }
+            14 | 18 if erases => {
+                let admin = server.admin();
+                tokio::spawn(async move { admin.erase_person(&cy()).await });
             }
             14 => control.post(&to, "from the application".into(), &turn.to_string()).await.unwrap(),
             15 | 16 if crashes < 4 => {
@@ -125,13 +137,18 @@ async fn simulate(seed: u64) {
         assert_eq!(stored.matches(message).count(), usize::from(memory), "{message} in memory");
         assert!(!is_calm || asked.contains(message), "{message} never reached the model");
     }
+    let fates = server.admin().fates(FateQuery { limit: Some(200), ..FateQuery::default() }).await.unwrap().items;
+    assert!(fates.len() >= messages.len() && fates.iter().all(|fate| !fate.outcome.is_open()), "{fates:#?}");
+    assert_eq!(server.admin().erase_person(&cy()).await.unwrap().unfinished, 0);
+    let left = format!("{:?}", exported(&world.state).await.unwrap());
+    assert!(erased.iter().all(|message| !left.contains(message)) && !left.contains("/cy"), "{left}");
     assert!(world.state.is_idle() && server.control().parked(None, 1).await.unwrap().is_empty());
 }
 
 #[tokio::test(start_paused = true)]
 async fn prompts_stay_well_formed_tools_run_once_with_their_rights_and_no_message_is_dropped() {
     let mut failed = Vec::new();
-    for seed in 0..50 {
+    for seed in 0..100 {
         failed.extend(tokio::spawn(simulate(seed)).await.is_err().then_some(seed));
     }
     assert!(failed.is_empty(), "with the seeds {failed:?}");
