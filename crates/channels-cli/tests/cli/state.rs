@@ -118,7 +118,7 @@ fn a_bad_export_is_refused_before_the_store_is_made() {
         (String::new(), "does not begin"),
         (without("channels_state"), "does not begin"),
         (SAMPLE.replacen(":1}", r#":2,"more":0}"#, 1), "newer release"),
-        (without(r#"{"end""#), "cut short at line 6"),
+        (without(r#"{"end""#), "cut short at line 8"),
         (SAMPLE[..100].to_owned(), "cut short at line 2"),
         (without("dedupe"), "different number of lines"),
         (SAMPLE.replace("AP8=", "A!8="), "line 3 is damaged"),
