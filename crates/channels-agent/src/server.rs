@@ -99,6 +99,11 @@ impl Server {
         self.configure(|settings| settings.drain_token = Some(token.into()))
     }
 
+    /// Sets [`ServerSettings::events`].
+    pub fn events(self, events: crate::EventSettings) -> Self {
+        self.configure(|settings| settings.events = Some(events))
+    }
+
     /// Serves the console, the admin API and metrics too, as part of [`Runtime::router`].
     #[cfg(feature = "admin")]
     pub fn admin(self, settings: crate::AdminSettings) -> Self {

@@ -6,6 +6,7 @@ mod agent;
 mod apart;
 mod conversation;
 mod deliver;
+mod events;
 mod limiter;
 mod observe;
 mod phrases;
@@ -20,6 +21,7 @@ mod stored;
 mod turn;
 
 pub use agent::{AgentDefinition, Handlers, Instructions, MediaRule, Resolve, Resolver, Slot};
+pub use events::EventSettings;
 pub use phrases::{Phrase, Phrases};
 pub use server::{ChannelReport, Connection, Hosting, Runtime, WaitUntil, WaitUntilResolver};
 pub use settings::{AgentSettings, Concurrency, InlineLink, LockScope, ServerSettings, ThreadContext};

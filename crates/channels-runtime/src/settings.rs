@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
-use crate::{Hosting, Phrase, Phrases};
+use crate::{EventSettings, Hosting, Phrase, Phrases};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -51,6 +51,8 @@ pub struct ServerSettings {
     /// Encrypts the credentials that people sign in with: 32 bytes in Base64 or hex. CHANNELS_ENCRYPTION_KEY by default.
     #[schemars(with = "Option<String>")]
     pub encryption_key: Option<SecretString>,
+    /// Where the application is told of hand-overs, approvals, parked work, installs and usage.
+    pub events: Option<EventSettings>,
     /// How background work is made known to such a host.
     #[serde(skip)]
     pub hosting: Hosting,
@@ -70,6 +72,7 @@ impl Default for ServerSettings {
             fate_ttl: 7 * 24 * HOUR,
             drain_token: None,
             encryption_key: None,
+            events: None,
             hosting: Hosting::default(),
         }
     }

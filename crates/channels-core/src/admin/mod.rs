@@ -5,6 +5,7 @@
 
 mod agents;
 mod conversations;
+mod events;
 mod fates;
 mod people;
 mod series;
@@ -19,6 +20,7 @@ pub use conversations::{
     Activity, ConversationDetail, ConversationId, ConversationQuery, ConversationSummary, FileInfo, Line, Live, Queued,
     Speech, Transcript,
 };
+pub use events::{AppEvent, HandOver, InstallChange, Topic, TurnUsage, UnsentEvent};
 pub use fates::{Fate, FateKind, FateQuery, Outcome};
 pub use people::{Erased, ParkedDetail, Person, PersonConversation, PersonData, PersonFile, SignIn};
 pub use series::{Delay, Period, Point, Series, SeriesQuery};
@@ -103,6 +105,15 @@ pub trait Admin: Control {
 
     /// Deletes parked work for good.
     async fn discard(&self, id: &str) -> AdminResult<()>;
+
+    /// Events that the application has not taken: the next that is due first, those given up on last.
+    async fn unsent_events(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<UnsentEvent>>;
+
+    /// Makes such an event due now.
+    async fn retry_event(&self, id: &str) -> AdminResult<()>;
+
+    /// Deletes such an event unsent.
+    async fn discard_event(&self, id: &str) -> AdminResult<()>;
 
     /// Figures for charts. Those of other instances are up to a minute behind.
     async fn series(&self, query: SeriesQuery) -> AdminResult<Series>;

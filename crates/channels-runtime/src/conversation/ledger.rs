@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use channels_core::adapter::transcript::Item;
+use channels_core::admin::AppEvent;
 use channels_core::state::{Changes, ConversationKey, Entry, Log, Record, RecordKey, Work};
 use channels_core::{Address, Bytes, Parked, ParkedKind, StateAdapter, Timestamp, UserId};
 use tokio_util::sync::CancellationToken;
 
+use crate::events::Outlet;
 use crate::observe::Meter;
 use crate::route::Standing;
 use crate::stored::{
@@ -68,6 +70,7 @@ pub struct Ledger {
     followed: bool,
     pub(super) last_state: Option<Bytes>,
     pub(super) meter: Arc<Meter>,
+    pub(super) outlet: Option<Arc<Outlet>>,
     clock: Arc<dyn StateAdapter>,
 }
 
@@ -77,6 +80,7 @@ impl Ledger {
         held_until: Timestamp,
         clock: Arc<dyn StateAdapter>,
         meter: Arc<Meter>,
+        outlet: Option<Arc<Outlet>>,
     ) -> Result<Self, Unreadable> {
         let saved: Saved = work.state.as_deref().map(decode).transpose()?.unwrap_or_default();
         let outbox = work.outbox.iter().map(|entry| Ok((entry.number, Arc::new(decode(&entry.payload)?))));
@@ -107,6 +111,7 @@ impl Ledger {
             last_state: work.state,
             saved,
             meter,
+            outlet,
             clock,
         };
         ledger.extend_inbox(&work.inbox, work.last_event)?;
@@ -254,6 +259,7 @@ impl Ledger {
         let person = self.saved.direct_user().or(retry.first().and_then(Inbound::user)).cloned();
         self.meter.parked.increment(1);
         let parked = Parked { id: id.clone(), address, kind, reason: reason.to_owned(), at };
+        self.emit(&AppEvent::WorkParked(parked.clone()), person.as_ref());
         self.put(RecordKey::new(space::PARKED, &id), encode(&ParkedWork { parked, retry }), None, person.as_ref());
         id
     }

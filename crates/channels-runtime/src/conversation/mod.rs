@@ -1,6 +1,7 @@
 //! A leased conversation: its working copy, and the task that drives it.
 
 mod erasure;
+mod events;
 mod inbox;
 mod ledger;
 mod memory;

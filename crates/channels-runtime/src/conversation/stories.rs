@@ -71,6 +71,7 @@ impl Ledger {
                 self.close(number, Story { verdict, joined, ended, parked, was_limited, ..story });
             }
         }
+        self.emit_usage(*last);
         self.close_if_delivered(*last);
         if self.saved.stories.len() > MOST_KEPT
             && let Some(story) = self.saved.stories.remove(last)

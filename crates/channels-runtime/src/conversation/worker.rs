@@ -32,11 +32,16 @@ pub fn start(
     permit: OwnedSemaphorePermit,
 ) {
     let lease = work.lease.clone();
-    let mut ledger =
-        match Ledger::open(work, leased_at + shared.settings.lease_ttl, shared.state.clone(), channel.meter.clone()) {
-            Ok(ledger) => ledger,
-            Err(error) => return set_aside(shared, lease, &error),
-        };
+    let mut ledger = match Ledger::open(
+        work,
+        leased_at + shared.settings.lease_ttl,
+        shared.state.clone(),
+        channel.meter.clone(),
+        shared.outlet.clone(),
+    ) {
+        Ok(ledger) => ledger,
+        Err(error) => return set_aside(shared, lease, &error),
+    };
     if let Some(preview) = ledger.saved.preview.take() {
         ledger.queue(Outgoing::new(leased_at, 0, &preview.thread.clone(), Op::Discard(preview)));
     }
@@ -216,6 +221,7 @@ async fn commit(conversation: &Conversation, release: Option<Release>) -> bool {
     };
     let has_lines = conversation.update(|ledger| {
         ledger.committed = number;
+        ledger.send_events();
         ledger.committing.clear();
         ledger.quiet_renewals = 0;
         ledger.last_event = ledger.last_event.max(committed.last_event);

@@ -4,6 +4,7 @@
 //! appended later as a fresh call and result, and memory is never rewritten.
 
 use channels_core::adapter::Role;
+use channels_core::admin::AppEvent;
 use channels_core::agent::{Answer, Interrupt, ToolCall};
 use channels_core::display::ToolStage;
 use channels_core::state::RecordKey;
@@ -60,6 +61,7 @@ pub fn request(presenter: &mut Presenter<'_>, Request { call, code, source, inte
         None,
         Some(&approval.requester.id),
     );
+    presenter.ledger.emit(&AppEvent::ApprovalRequested(approval.clone()), Some(&approval.requester.id));
     presenter.ledger.saved.waiting.push(Waiting { approval, source, step, view, unseen: false, interrupt });
 }
 
@@ -74,6 +76,7 @@ fn record(presenter: &mut Presenter<'_>, waiting: &mut Waiting, approved: bool, 
     for key in [RecordKey::new(space::DECISION, &approval.code), RecordKey::new(space::DECIDED, newest_first)] {
         presenter.ledger.put(key, encode(&decision), expires, Some(&approval.requester.id));
     }
+    presenter.ledger.emit(&AppEvent::ApprovalDecided(Box::new(decision)), Some(&approval.requester.id));
     tracing::info!(
         tool = approval.call.name,
         code = approval.code,

@@ -26,6 +26,9 @@ pub fn spawn_chores(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
     tasks.spawn(renew(shared.clone()));
     tasks.spawn(listen_for_wakes(shared.clone()));
     tasks.spawn(prune(shared.clone()));
+    if let Some(outlet) = &shared.outlet {
+        tasks.spawn(crate::events::keep_sending(outlet.clone(), shared.state.clone()));
+    }
     super::admin::spawn_chores(shared, tasks);
 }
 

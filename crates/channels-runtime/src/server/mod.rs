@@ -29,6 +29,7 @@ pub use tail::{announce_lines, announce_text};
 
 use self::workers::Workers;
 use crate::conversation::Phase;
+use crate::events::Outlet;
 use crate::observe::{Metrics, Ranks};
 use crate::{AgentDefinition, ServerSettings};
 
@@ -47,6 +48,8 @@ pub struct Shared {
     pub workers: Workers,
     /// Held by a turn that may be what keeps killing the process.
     pub suspects: Arc<tokio::sync::Mutex<()>>,
+    /// Where events for the application go.
+    pub outlet: Option<Arc<Outlet>>,
     metrics: Metrics,
     ranks: Ranks,
     /// Names this instance in the leases on sockets and pollers.
@@ -104,6 +107,7 @@ impl Runtime {
         let workers = Workers::new(settings.max_concurrent_runs);
         let shared = Arc::new(Shared {
             may_freeze: AtomicBool::new(settings.hosting.is_set()),
+            outlet: settings.events.as_ref().map(Outlet::new).transpose()?.map(Arc::new),
             state,
             settings,
             channels,

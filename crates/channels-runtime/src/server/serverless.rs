@@ -77,12 +77,19 @@ pub fn keep_awake(shared: &Arc<Shared>, host: &WaitUntil, keys: Vec<Conversation
                 continue;
             }
             if patience.is_zero() || !any_pending(&shared, &keys).await {
-                return;
+                return send_events(&shared).await;
             }
             patience = patience.saturating_sub(POLL);
             tokio::time::sleep(POLL).await;
         }
     }));
+}
+
+/// What cannot be sent now is left for the next request.
+async fn send_events(shared: &Shared) {
+    if let Some(outlet) = &shared.outlet {
+        let _ = crate::events::send_due(outlet, &*shared.state).await;
+    }
 }
 
 /// Whether one of them may have an event to handle or a reply to send.
@@ -112,6 +119,7 @@ pub async fn drain(shared: &Arc<Shared>) -> StateResult<usize> {
             _ => break,
         }
     }
+    send_events(shared).await;
     admin::expire(shared, EXPIRING).await;
     admin::save_figures(shared).await;
     Ok(count)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use channels_core::adapter::Role;
+use channels_core::admin::{AppEvent, HandOver};
 use channels_core::{Command, EventKind, Message, Result, Turn};
 
 use super::{handle, messages, new_turn, once, plan, withdraw_approvals};
@@ -100,7 +101,10 @@ pub async fn stop(scene: &Scene, confirms: bool) {
 
 pub async fn pause(scene: &Scene) {
     scene.conversation.update(|ledger| {
-        ledger.saved.paused = Some(scene.number);
+        if ledger.saved.paused.replace(scene.number).is_none() {
+            let (address, person) = (scene.conversation.address(&scene.thread), ledger.saved.direct_user().cloned());
+            ledger.emit(&AppEvent::HandOverStarted(HandOver::of(address)), person.as_ref());
+        }
         ledger.put(
             stored::paused_record(&ledger.key),
             stored::encode(&stored::conversation_id(&ledger.key)),
@@ -121,6 +125,8 @@ pub fn resume(scene: &Scene) {
     scene.conversation.update(|ledger| {
         if ledger.saved.paused.take_if(|at| *at < scene.number).is_some() {
             ledger.delete(stored::paused_record(&ledger.key));
+            let (address, person) = (scene.conversation.address(&scene.thread), ledger.saved.direct_user().cloned());
+            ledger.emit(&AppEvent::HandOverEnded(HandOver::of(address)), person.as_ref());
         }
     });
 }

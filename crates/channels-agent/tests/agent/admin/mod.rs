@@ -2,6 +2,7 @@
 
 mod conversations;
 mod erasure;
+mod events;
 mod fates;
 mod figures;
 mod retention;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use channels_core::admin::{
     Admin, AdminError, AdminResult, AgentInfo, ChannelInfo, ConversationDetail, ConversationId, ConversationQuery,
     ConversationSummary, DEFAULT_PAGE, Erased, Fate, FateQuery, Health, LARGEST_PAGE, Link, Live, Page, ParkedDetail,
-    Person, PersonData, Series, SeriesQuery, SignIn, Transcript,
+    Person, PersonData, Series, SeriesQuery, SignIn, Transcript, UnsentEvent,
 };
 use channels_core::state::ConversationKey;
 use channels_core::{Address, BoxStream, Decision, async_trait};
@@ -21,8 +21,8 @@ pub use upkeep::{expire, save_figures, spawn_chores};
 
 use super::control::Controls;
 use super::{Connection, LiveChannel, Shared};
-use crate::observe;
 use crate::stored::{Unreadable, decode, space};
+use crate::{events, observe};
 
 /// How many conversations are read at once for a list.
 const AT_ONCE: usize = 16;
@@ -149,6 +149,21 @@ impl Admin for Controls {
 
     async fn discard(&self, id: &str) -> AdminResult<()> {
         Ok(parked::discard(&self.0, &self.0.parked_work(id).await?).await?)
+    }
+
+    async fn unsent_events(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<UnsentEvent>> {
+        let limit = page_size(Some(limit));
+        Ok(page(events::list(&*self.0.state, cursor, limit + 1).await?, limit, |event| event.id.clone()))
+    }
+
+    async fn retry_event(&self, id: &str) -> AdminResult<()> {
+        events::retry(&*self.0.state, id).await?;
+        self.0.outlet.iter().for_each(|outlet| outlet.wake());
+        Ok(())
+    }
+
+    async fn discard_event(&self, id: &str) -> AdminResult<()> {
+        events::discard(&*self.0.state, id).await
     }
 
     async fn series(&self, query: SeriesQuery) -> AdminResult<Series> {
