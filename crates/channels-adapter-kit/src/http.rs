@@ -44,8 +44,20 @@ pub fn client_builder() -> Result<reqwest::ClientBuilder, ConfigError> {
         .connect_timeout(Duration::from_secs(10)))
 }
 
+tokio::task_local! {
+    static SHARED: reqwest::Client;
+}
+
+/// Has [`client`] give this one during `build`, so that thousands of adapters keep one pool of connections.
+pub fn sharing<T>(client: &reqwest::Client, build: impl FnOnce() -> T) -> T {
+    SHARED.sync_scope(client.clone(), build)
+}
+
 /// [`client_builder`], built.
 pub fn client() -> Result<reqwest::Client, ConfigError> {
+    if let Ok(shared) = SHARED.try_with(Clone::clone) {
+        return Ok(shared);
+    }
     client_builder()?.build().map_err(|error| ConfigError::new(format!("cannot make an HTTP client: {error}")))
 }
 

@@ -24,7 +24,14 @@ impl std::fmt::Debug for Agent {
 impl Agent {
     /// Starts an agent. The id is part of its webhook paths and scopes its state, so keep it stable.
     pub fn builder(id: impl Into<String>) -> AgentBuilder {
-        AgentBuilder { id: id.into(), model: None, transcriber: None, env: None, changes: Vec::new() }
+        AgentBuilder {
+            id: id.into(),
+            model: None,
+            transcriber: None,
+            install_models: Vec::new(),
+            env: None,
+            changes: Vec::new(),
+        }
     }
 }
 
@@ -49,6 +56,7 @@ pub struct AgentBuilder {
     id: String,
     model: Option<Choice>,
     transcriber: Option<Choice<dyn Transcriber>>,
+    pub(crate) install_models: Vec<(String, Choice)>,
     env: Option<Env>,
     changes: Vec<Change>,
 }
@@ -113,7 +121,7 @@ macro_rules! resolvers {
 }
 
 impl AgentBuilder {
-    fn with(mut self, change: impl FnOnce(&mut AgentDefinition) + Send + 'static) -> Self {
+    pub(crate) fn with(mut self, change: impl FnOnce(&mut AgentDefinition) + Send + 'static) -> Self {
         self.changes.push(Box::new(change));
         self
     }
@@ -280,6 +288,9 @@ impl AgentBuilder {
         let env = self.env.unwrap_or_else(Env::process);
         let mut agent = AgentDefinition::new(self.id, choose(&env)?);
         agent.transcriber = self.transcriber.map(|choose| choose(&env)).transpose()?;
+        for (name, choose) in self.install_models {
+            agent.installs.models.insert(name, choose(&env)?);
+        }
         self.changes.into_iter().for_each(|change| change(&mut agent));
         agent.check()?;
         Ok(Agent(agent))

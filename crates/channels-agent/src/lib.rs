@@ -31,6 +31,7 @@ mod adapters;
 mod builder;
 #[cfg(feature = "admin")]
 mod console;
+mod installs;
 mod model;
 mod server;
 mod stores;
@@ -47,8 +48,8 @@ pub use channels_model as providers;
 #[cfg(feature = "local")]
 pub use channels_model_local as local;
 pub use channels_runtime::{
-    AgentSettings, ChannelReport, Concurrency, Connection, EventSettings, InlineLink, LockScope, Phrase, Phrases,
-    Resolve, Runtime, ServerSettings, ThreadContext, WaitUntil,
+    AgentSettings, ChannelReport, Concurrency, Connection, EventSettings, InlineLink, InstallAdapter, LockScope,
+    Phrase, Phrases, Resolve, Runtime, ServerSettings, ThreadContext, WaitUntil,
 };
 #[cfg(feature = "postgres")]
 pub use channels_state_postgres as postgres;
@@ -74,5 +75,5 @@ pub mod prelude {
     pub use crate::adapters::types::*;
     #[cfg(feature = "mcp")]
     pub use crate::providers::Mcp;
-    pub use crate::{Agent, Concurrency, On, Server};
+    pub use crate::{Agent, Concurrency, InstallAdapter, On, Server};
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use schemars::Schema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::Channel;
+use crate::settings::ChannelSettings;
 use crate::setup::Step;
 
 /// A setting or credential that is missing or wrong. The message never holds a secret.
@@ -102,4 +103,31 @@ pub struct AdapterFactory {
     pub build: fn(Value, &Env) -> Result<Channel, ConfigError>,
     /// The steps of `channels connect`.
     pub connect: &'static [Step],
+}
+
+impl AdapterFactory {
+    /// The keys of its table: its own, and those that every channel has.
+    pub fn keys(&self) -> Vec<String> {
+        let (own, common) = ((self.schema)(), json!(ChannelSettings::default()));
+        [&own.as_value()["properties"], &common]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flat_map(Map::keys)
+            .cloned()
+            .collect()
+    }
+
+    /// Builds a channel from such a table.
+    pub fn channel(&self, table: Map<String, Value>, env: &Env) -> Result<Channel, ConfigError> {
+        let defaults = json!(ChannelSettings::default());
+        let (common, own): (Map<_, _>, Map<_, _>) = table.into_iter().partition(|(key, _)| defaults.get(key).is_some());
+        // A mistake in the table comes before a missing credential.
+        from_settings::<ChannelSettings>(common.clone().into())?;
+        let mut channel = (self.build)(own.into(), env)?;
+        // The adapter has chosen its own defaults, which stay unless the table names them.
+        let mut settings = json!(channel.settings);
+        common.into_iter().for_each(|(key, value)| settings[key] = value);
+        channel.settings = from_settings(settings)?;
+        Ok(channel)
+    }
 }

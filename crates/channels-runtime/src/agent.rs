@@ -11,7 +11,7 @@ use channels_core::{
     RequestContext, Responder, Result, ThreadRef,
 };
 
-use crate::{AgentSettings, InlineLink, Phrase};
+use crate::{AgentSettings, InlineLink, Installs, Phrase};
 
 /// Writes the instructions for a run.
 pub type Instructions = Arc<dyn Fn(&RunInfo) -> String + Send + Sync>;
@@ -43,7 +43,7 @@ pub struct Resolve {
 }
 
 /// What handles one kind of event.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum Slot<T: 'static = Message> {
     /// The default.
     #[default]
@@ -65,7 +65,7 @@ impl<T> Slot<T> {
 }
 
 /// An agent's handlers.
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Handlers {
     /// Direct messages. The default runs the agent.
@@ -89,6 +89,7 @@ pub struct Handlers {
 }
 
 /// All of an agent.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct AgentDefinition {
     /// Its id, in paths and in the store.
@@ -105,6 +106,8 @@ pub struct AgentDefinition {
     pub tool_sources: Vec<Arc<dyn ToolSource>>,
     /// Where it can be reached.
     pub channels: Vec<Channel>,
+    /// What it offers to installs.
+    pub installs: Installs,
     /// Its handlers.
     pub handlers: Handlers,
     /// Chooses who owns a new conversation's memory.
@@ -128,6 +131,7 @@ impl AgentDefinition {
             tools: Vec::new(),
             tool_sources: Vec::new(),
             channels: Vec::new(),
+            installs: Installs::default(),
             handlers: Handlers::default(),
             resolve_resource_id: None,
             resolve_thread_id: None,
@@ -150,7 +154,8 @@ impl AgentDefinition {
         if !is_name(&self.id) {
             return Err(ConfigError::new(format!("the agent id {:?} {NAME_RULE}", self.id)));
         }
-        if self.channels.is_empty() {
+        self.check_offer()?;
+        if self.channels.is_empty() && !self.installs.are_offered() {
             return Err(ConfigError::at("adapters", format!("the agent {} has no adapter", self.id)));
         }
         let mut tools = HashSet::new();
@@ -186,7 +191,7 @@ impl AgentDefinition {
         self.channels.iter().try_for_each(|channel| self.check_channel(channel, names.insert(&channel.name)))
     }
 
-    fn check_channel(&self, channel: &Channel, is_unique: bool) -> Result<(), ConfigError> {
+    pub(crate) fn check_channel(&self, channel: &Channel, is_unique: bool) -> Result<(), ConfigError> {
         let (name, profile) = (&channel.name, channel.adapter.profile());
         let fail = |message: String| Err(ConfigError::at(format!("adapters.{name}"), message));
         if !is_name(name) {
@@ -217,8 +222,8 @@ impl AgentDefinition {
     }
 }
 
-const NAME_RULE: &str = "must be 1 to 64 letters, digits, `_` or `-`";
+pub(crate) const NAME_RULE: &str = "must be 1 to 64 letters, digits, `_` or `-`";
 
-fn is_name(name: &str) -> bool {
+pub(crate) fn is_name(name: &str) -> bool {
     (1..=64).contains(&name.len()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
 }

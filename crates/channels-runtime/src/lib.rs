@@ -9,6 +9,7 @@ mod deliver;
 mod events;
 mod limiter;
 mod observe;
+mod offer;
 mod phrases;
 mod present;
 mod route;
@@ -22,6 +23,7 @@ mod turn;
 
 pub use agent::{AgentDefinition, Handlers, Instructions, MediaRule, Resolve, Resolver, Slot};
 pub use events::EventSettings;
+pub use offer::{InstallAdapter, Installs};
 pub use phrases::{Phrase, Phrases};
 pub use server::{ChannelReport, Connection, Hosting, Runtime, WaitUntil, WaitUntilResolver};
 pub use settings::{AgentSettings, Concurrency, InlineLink, LockScope, ServerSettings, ThreadContext};

@@ -48,7 +48,7 @@ pub struct ServerSettings {
     /// Turns on `/api/drain`, for a scheduler to call with this bearer token on a host that freezes the process.
     #[schemars(with = "Option<String>")]
     pub drain_token: Option<SecretString>,
-    /// Encrypts the credentials that people sign in with: 32 bytes in Base64 or hex. CHANNELS_ENCRYPTION_KEY by default.
+    /// Encrypts installs and the credentials that people sign in with: 32 bytes in Base64 or hex. CHANNELS_ENCRYPTION_KEY by default.
     #[schemars(with = "Option<String>")]
     pub encryption_key: Option<SecretString>,
     /// Where the application is told of hand-overs, approvals, parked work, installs and usage.

@@ -16,6 +16,8 @@ pub struct AgentInfo {
     pub retention_seconds: Option<u64>,
     /// Where it can be reached.
     pub channels: Vec<ChannelInfo>,
+    /// What its installs may choose from, if it takes any.
+    pub installs: Option<super::InstallOffer>,
 }
 
 /// One of an agent's channels.

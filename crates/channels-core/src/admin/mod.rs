@@ -7,6 +7,7 @@ mod agents;
 mod conversations;
 mod events;
 mod fates;
+mod installs;
 mod people;
 mod series;
 
@@ -22,6 +23,7 @@ pub use conversations::{
 };
 pub use events::{AppEvent, HandOver, InstallChange, Topic, TurnUsage, UnsentEvent};
 pub use fates::{Fate, FateKind, FateQuery, Outcome};
+pub use installs::{Install, InstallInfo, InstallOffer, InstallStatus, OfferedAdapter};
 pub use people::{Erased, ParkedDetail, Person, PersonConversation, PersonData, PersonFile, SignIn};
 pub use series::{Delay, Period, Point, Series, SeriesQuery};
 
@@ -76,6 +78,19 @@ pub struct Page<T> {
 pub trait Admin: Control {
     /// The agents, their channels, and how each connection of this instance stands now.
     fn agents(&self) -> Vec<AgentInfo>;
+
+    /// An agent's installs, in the order of their ids.
+    async fn installs(&self, agent: &str, cursor: Option<&str>, limit: usize) -> AdminResult<Page<InstallInfo>>;
+
+    /// One install.
+    async fn install(&self, agent: &str, id: &str) -> AdminResult<InstallInfo>;
+
+    /// Adds an install, or replaces the one with this id, and waits up to ten seconds for it to start. What is
+    /// malformed or not offered is refused. An install whose platform refuses it is stored, and has failed.
+    async fn put_install(&self, agent: &str, id: &str, install: Install) -> AdminResult<InstallInfo>;
+
+    /// Stops an install and deletes its credentials. Its conversations and other data are then erased.
+    async fn remove_install(&self, agent: &str, id: &str) -> AdminResult<()>;
 
     /// Conversations, the most recently active first.
     async fn conversations(&self, query: ConversationQuery) -> AdminResult<Page<ConversationSummary>>;

@@ -48,7 +48,9 @@ impl Ledger {
     pub(super) fn stop_for_erasure(&mut self) {
         let Some(taken) = self.saved.taken.as_mut().filter(|taken| !taken.cancelled) else { return };
         let is_theirs = |order: &Inbound| {
-            let Input::Erase(Erasure::Person { user, .. }) = &order.input else { return false };
+            let Input::Erase(Erasure::Person { user, .. }) = &order.input else {
+                return matches!(order.input, Input::Erase(Erasure::All));
+            };
             let is_cause = |event: &Inbound| event.author.id == *user && taken.events.contains(&event.number);
             self.saved.run.as_ref().map_or_else(|| self.inbox.iter().any(is_cause), |run| run.sender.id == *user)
         };
@@ -63,7 +65,7 @@ impl Ledger {
         let mut earlier = self.inbox.iter().take_while(|event| event.number < number);
         let share = match erasure {
             _ if self.saved.is_clearing => Share { person: None },
-            Erasure::Person { is_whole: true, .. } => Share { person: None },
+            Erasure::All | Erasure::Person { is_whole: true, .. } => Share { person: None },
             Erasure::Person { user, .. } => Share::of(&self.key, user, &self.saved, earlier),
             Erasure::Idle(since) => {
                 let is_idle = self.saved.latest.as_ref().is_none_or(|latest| latest.at < *since);

@@ -10,10 +10,10 @@ use channels_core::state::{Changes, Lease, Log, Release, Span, StateError, Work}
 use channels_core::{BoxFuture, Timestamp};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, OwnedSemaphorePermit};
+use tokio::sync::Notify;
 
 use super::{Conversation, Ledger, Phase, erasure};
-use crate::server::{LiveChannel, Shared};
+use crate::server::{LiveChannel, Seat, Shared};
 use crate::stored::{Op, Outgoing, Unreadable};
 use crate::turn::{self, Plan};
 use crate::{deliver, shield};
@@ -24,13 +24,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const UNREADABLE_WAIT: Duration = Duration::from_secs(600);
 
 /// Starts work on a conversation that was leased no earlier than `leased_at`.
-pub fn start(
-    shared: &Arc<Shared>,
-    channel: &Arc<LiveChannel>,
-    work: Work,
-    leased_at: Timestamp,
-    permit: OwnedSemaphorePermit,
-) {
+pub fn start(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, work: Work, leased_at: Timestamp, seat: Seat) {
     let lease = work.lease.clone();
     let mut ledger = match Ledger::open(
         work,
@@ -59,7 +53,7 @@ pub fn start(
             ledger.phase = Phase::Ended;
             ledger.active.take().inspect(|turn| turn.cancel());
         });
-        drop(permit);
+        drop(seat);
         conversation.shared.workers.remove(&conversation, due);
     });
 }

@@ -139,6 +139,29 @@ impl Meter {
         }
     }
 
+    /// Counts into the same metrics, and has figures and dropped events of its own.
+    pub fn sibling(&self) -> Self {
+        Self {
+            dropped: Dropped::default(),
+            tallies: Tallies::default(),
+            model_retries: self.model_retries.clone(),
+            send_retries: self.send_retries.clone(),
+            parked: self.parked.clone(),
+            events: self.events.clone(),
+            turns: self.turns.clone(),
+            first_text: self.first_text.clone(),
+            done: self.done.clone(),
+            model_calls: self.model_calls.clone(),
+            model_time: self.model_time.clone(),
+            tokens: self.tokens.clone(),
+            tool_calls: self.tool_calls.clone(),
+            tool_time: self.tool_time.clone(),
+            sends: self.sends.clone(),
+            running: self.running.clone(),
+            connection: self.connection.clone(),
+        }
+    }
+
     pub fn event(&self, outcome: Outcome) {
         if let Some(at) = Outcome::ENDINGS.iter().position(|ending| *ending == outcome) {
             self.events[at].increment(1);
@@ -174,9 +197,13 @@ impl Meter {
         self.sends[usize::from(is_ok)].increment(1);
     }
 
+    pub fn set_running(&self, running: u64) {
+        self.running.set(running as f64);
+    }
+
     /// Sets what is looked up when the metrics are asked for, and so costs a turn nothing.
     pub fn set_gauges(&self, health: Health, running: u64) {
-        self.running.set(running as f64);
+        self.set_running(running);
         HEALTHS.iter().zip(&self.connection).for_each(|(state, gauge)| gauge.set(u8::from(*state == health)));
     }
 }

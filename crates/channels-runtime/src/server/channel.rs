@@ -10,9 +10,10 @@ use channels_core::settings::ToolDisplayMode;
 use channels_core::{AgentTool, Channel, ConfigError, InstallId, Timestamp, UserId};
 use parking_lot::Mutex;
 
+use super::installs::Installed;
 use crate::deliver::Pacer;
 use crate::limiter::{Limiter, Quota};
-use crate::observe::{Meter, Metrics};
+use crate::observe::Meter;
 use crate::route::Rules;
 use crate::stored::Inbound;
 use crate::{AgentDefinition, InlineLink};
@@ -62,12 +63,18 @@ pub struct LiveChannel {
     pub tools: Vec<AgentTool>,
     /// For links that have to be asked for their type.
     pub guard: Option<Guard>,
+    pub(super) install: Option<Installed>,
     pub(super) started: OnceLock<Started>,
     pub(super) connection: Mutex<Connection>,
     definition: Channel,
     flood: Mutex<Limiter<(InstallId, UserId)>>,
     parked: AtomicU64,
     has_warned_of_display: AtomicBool,
+}
+
+/// The path that a channel's routes are under.
+pub fn prefix(agent: &str, name: &str) -> String {
+    format!("/api/agents/{agent}/channels/{name}")
 }
 
 impl std::ops::Deref for LiveChannel {
@@ -79,13 +86,19 @@ impl std::ops::Deref for LiveChannel {
 }
 
 impl LiveChannel {
-    pub(super) fn new(agent: &Arc<AgentDefinition>, channel: &Channel, metrics: &Metrics) -> Result<Self, ConfigError> {
+    pub(super) fn new(
+        agent: &Arc<AgentDefinition>,
+        channel: &Channel,
+        meter: Arc<Meter>,
+        install: Option<Installed>,
+    ) -> Result<Self, ConfigError> {
         let asks_links = agent.settings.inline_links.iter().any(|link| matches!(link, InlineLink::Domain(_)));
         Ok(Self {
             id: format!("{}/{}", agent.id, channel.name),
-            prefix: format!("/api/agents/{}/channels/{}", agent.id, channel.name),
+            prefix: prefix(&agent.id, &channel.name),
             agent: agent.clone(),
-            meter: Arc::new(Meter::new(metrics, &agent.id, &channel.name)),
+            meter,
+            install,
             pacer: Pacer::new(if channel.settings.pacing {
                 channel.adapter.profile().rates.clone()
             } else {
@@ -108,6 +121,11 @@ impl LiveChannel {
 
     pub fn is_ready(&self) -> bool {
         self.started.get().is_some()
+    }
+
+    /// Whether it only stands in for an install that is being erased.
+    pub(super) fn is_removed(&self) -> bool {
+        self.install.as_ref().is_some_and(|install| install.is_removed)
     }
 
     pub fn handle(&self) -> Option<&str> {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use channels_core::ConfigError;
 use channels_core::adapter::{AdapterCx, Failure, PlatformError, PlatformResult};
 use channels_core::setup::{needs_webhook, webhook_url};
+use channels_core::{BoxFuture, ConfigError};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -18,21 +18,25 @@ use crate::shield;
 /// A connection that lasted this long was a working one, so the backoff starts over.
 const STEADY: Duration = Duration::from_secs(30);
 
-/// The receiver gets the outcome of the first try: an error only if no later one can do better.
-pub fn spawn(
-    shared: &Arc<Shared>,
-    channel: &Arc<LiveChannel>,
-    tasks: &mut JoinSet<()>,
-) -> oneshot::Receiver<Result<(), ConfigError>> {
+/// Gets the outcome of the first try: an error only if no later one can do better, and never for an install.
+type Tried = oneshot::Receiver<Result<(), ConfigError>>;
+
+pub fn spawn(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, tasks: &mut JoinSet<()>) -> Tried {
+    let (tried, work) = run(shared, channel);
+    tasks.spawn(work);
+    tried
+}
+
+pub fn run(shared: &Arc<Shared>, channel: &Arc<LiveChannel>) -> (Tried, BoxFuture<'static, ()>) {
     let (tell, tried) = oneshot::channel();
     let (shared, channel) = (shared.clone(), channel.clone());
-    tasks.spawn(async move {
+    let work = Box::pin(async move {
         let cx: AdapterCx = Arc::new(ChannelHost::new(&shared, &channel));
         if start(&shared, &channel, &cx, FirstTry(Some(tell))).await {
             super::lead::while_leading(&shared, &channel, || listen(&channel, &cx)).await;
         }
     });
-    tried
+    (tried, work)
 }
 
 fn is_fatal(error: &PlatformError) -> bool {
@@ -73,7 +77,10 @@ impl FirstTry {
                 Ok(done) => return Some(done),
                 Err(error) => error,
             };
-            if is_fatal(&error) && self.tell(Err(ConfigError::new(format!("{}: {error}", channel.id)))) {
+            if is_fatal(&error)
+                && channel.install.is_none()
+                && self.tell(Err(ConfigError::new(format!("{}: {error}", channel.id))))
+            {
                 break;
             }
             *channel.connection.lock() = Connection::Down(error.detail.clone());
@@ -97,7 +104,7 @@ async fn start(shared: &Shared, channel: &LiveChannel, cx: &AdapterCx, mut first
     };
     let Some(started) = first.persist(channel, attempt).await else { return false };
     let _ = channel.started.set(started);
-    shared.workers.look_for_work();
+    shared.workers.look_for_work_in(channel, shared.state.now());
     if needs_webhook(channel) && register(channel, cx, &mut first).await.is_none() {
         return false;
     }

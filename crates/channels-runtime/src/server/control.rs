@@ -20,14 +20,15 @@ use crate::stored::{self, Body, Inbound, Input, ParkedWork, decode, space};
 pub struct Controls(pub Arc<Shared>);
 
 impl Shared {
-    pub fn channel_of(&self, agent: &str, name: &str) -> AdminResult<&Arc<LiveChannel>> {
+    pub fn channel_of(&self, agent: &str, name: &str) -> AdminResult<Arc<LiveChannel>> {
         let unknown = || AdminError::NotFound(format!("there is no agent {agent:?} with a channel {name:?}"));
-        self.channel(&format!("{agent}/{name}")).ok_or_else(unknown)
+        self.channel(&format!("{agent}/{name}")).filter(|channel| !channel.is_removed()).ok_or_else(unknown)
     }
 
     /// `key` is the caller's, if repeating the call is to do nothing.
     pub async fn submit(self: &Arc<Self>, to: &Address, author: Author, input: Input, key: Option<&str>) -> Result<()> {
-        let channel = self.channel_of(&to.agent, &to.channel)?;
+        super::installs::find(self, &format!("{}/{}", to.agent, to.channel)).await?;
+        let channel = &self.channel_of(&to.agent, &to.channel)?;
         let key = match key {
             Some("") => return Err(AdminError::Invalid("the idempotency key is empty".to_owned()).into()),
             Some(key) => stored::scoped(&stored::conversation_key(&channel.id, &to.thread.id), key),
@@ -123,7 +124,7 @@ impl Control for Controls {
 
     async fn retry(&self, id: &str) -> Result<()> {
         let work = self.0.parked_work(id).await?;
-        let channel = self.0.channel_of(&work.parked.address.agent, &work.parked.address.channel)?;
+        let channel = &self.0.channel_of(&work.parked.address.agent, &work.parked.address.channel)?;
         // Fixed keys, so that two retries at once, or one cut off by a crash, still do the work once.
         let again = |(at, event)| {
             (Inbound { at: self.0.state.now(), key: stored::retry_key(id, at), ..event }, Admission::Store)

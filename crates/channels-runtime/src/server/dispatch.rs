@@ -9,15 +9,15 @@ use channels_core::state::{ConversationKey, StateError, StateResult};
 use futures_util::StreamExt;
 use tokio::task::JoinSet;
 
-use super::Shared;
+use super::{Seat, Shared, installs, shares};
 use crate::conversation::{self, Phase};
 use crate::stored::{decode, encode};
 
 /// The most conversations in one claim.
 const CLAIM: usize = 256;
 /// How often to look for work that nothing announced, such as a dead instance's.
-const POLL: Duration = Duration::from_secs(5);
-const RETRY: Duration = Duration::from_secs(1);
+pub(super) const POLL: Duration = Duration::from_secs(5);
+pub(super) const RETRY: Duration = Duration::from_secs(1);
 const PRUNE: Duration = Duration::from_secs(600);
 const WAKE_TOPIC: &str = "wake";
 
@@ -28,6 +28,10 @@ pub fn spawn_chores(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
     tasks.spawn(prune(shared.clone()));
     if let Some(outlet) = &shared.outlet {
         tasks.spawn(crate::events::keep_sending(outlet.clone(), shared.state.clone()));
+    }
+    if shared.installs.is_some() {
+        tasks.spawn(shares::keep_claiming(shared.clone()));
+        tasks.spawn(installs::keep_in_step(shared.clone()));
     }
     super::admin::spawn_chores(shared, tasks);
 }
@@ -47,8 +51,8 @@ impl Shared {
     pub(super) fn wake(&self, key: &ConversationKey, why: Wake) {
         if !self.workers.wake(key, why, self.state.now()) {
             self.state.publish(WAKE_TOPIC, encode(&(&key.channel, &key.install, &key.thread, why)));
-            if let Wake::Inbox = why {
-                self.workers.look_for_work();
+            if let (Wake::Inbox, Some(channel)) = (why, self.channel(&key.channel)) {
+                self.workers.look_for_work_in(&channel, self.state.now());
             }
         }
     }
@@ -92,10 +96,7 @@ pub(super) async fn claim_once(shared: &Arc<Shared>) -> StateResult<Option<Times
         return Ok(None);
     }
     let workers = &shared.workers;
-    // After an outage or a freeze our own leases have run out, and claiming them would cut off their turns.
-    if shared.state.now() > workers.renewed_at() + shared.settings.lease_ttl / 2 {
-        renew_all(shared).await?;
-    }
+    renew_if_stale(shared).await?;
     // The flag is set before the second look, so that room which comes between the two is not missed.
     let mut room = workers.room_for_claims(CLAIM);
     if room.is_none() {
@@ -109,10 +110,20 @@ pub(super) async fn claim_once(shared: &Arc<Shared>) -> StateResult<Option<Times
     workers.set_backlog(is_full);
     for work in claimed.work {
         if let (Some(channel), Some(permit)) = (shared.channel(&work.lease.key.channel), room.split(1)) {
-            conversation::start(shared, channel, work, now, permit);
+            conversation::start(shared, &channel, work, now, Seat::new(permit, &channel));
         }
     }
+    if !is_full {
+        drop(room);
+        workers.agenda.room_returned();
+    }
     Ok(if is_full { Some(now) } else { claimed.next_due })
+}
+
+/// After an outage or a freeze our own leases have run out, and claiming them would cut off their turns.
+pub(super) async fn renew_if_stale(shared: &Shared) -> StateResult<()> {
+    let is_stale = shared.state.now() > shared.workers.renewed_at() + shared.settings.lease_ttl / 2;
+    if is_stale { renew_all(shared).await } else { Ok(()) }
 }
 
 async fn renew(shared: Arc<Shared>) {

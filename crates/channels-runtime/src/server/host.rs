@@ -74,7 +74,8 @@ impl AdapterHost for ChannelHost {
 
     async fn accept(&self, events: Vec<Event>) -> Result<(), Refusal> {
         let shared = self.shared()?;
-        ingest::ingest(&shared, shared.channel(&self.id).ok_or_else(Refusal::not_found)?, events).await
+        let channel = shared.channel(&self.id).filter(|channel| !channel.is_removed());
+        ingest::ingest(&shared, &channel.ok_or_else(Refusal::not_found)?, events).await
     }
 
     fn connected(&self) {

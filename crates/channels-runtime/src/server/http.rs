@@ -49,10 +49,10 @@ pub fn router(shared: &Arc<Shared>) -> Result<Router, ConfigError> {
         }
         router = router.route(&format!("{}/{{*path}}", channel.prefix), route);
     }
-    crate::sign_in::routes(shared, router)
+    crate::sign_in::routes(shared, super::installs::routes(shared, router))
 }
 
-fn cors(settings: &Cors) -> Result<CorsLayer, String> {
+pub(super) fn cors(settings: &Cors) -> Result<CorsLayer, String> {
     let origin = |origin: &String| {
         let parsed = url::Url::parse(origin).ok().filter(|url| url.origin().is_tuple() && url.path() == "/");
         let value = parsed.and_then(|url| HeaderValue::try_from(url.origin().ascii_serialization()).ok());
@@ -109,11 +109,15 @@ async fn drain(shared: &Arc<Shared>, headers: &HeaderMap) -> Result<Response, Re
     Ok(axum::Json(serde_json::json!({ "conversations": serverless::drain(shared).await? })).into_response())
 }
 
-fn refuse(refusal: Refusal) -> Response {
+pub(super) fn refuse(refusal: Refusal) -> Response {
     (refusal.status, [(header::X_CONTENT_TYPE_OPTIONS, "nosniff")], refusal.reason).into_response()
 }
 
-async fn receive(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, request: Request) -> Result<Response, Refusal> {
+pub(super) async fn receive(
+    shared: &Arc<Shared>,
+    channel: &Arc<LiveChannel>,
+    request: Request,
+) -> Result<Response, Refusal> {
     if !channel.is_ready() {
         return Err(Refusal::unavailable("this channel has not started yet"));
     }

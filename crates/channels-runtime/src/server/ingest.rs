@@ -6,10 +6,9 @@ use channels_core::adapter::Refusal;
 use channels_core::admin::{FateKind, Outcome};
 use channels_core::state::{Accepted, Expect, Incoming, NewTrace, Record, RecordKey};
 use channels_core::{AttachmentSource, Command, Event, EventKind, PendingApproval};
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::dispatch::Wake;
-use super::{LiveChannel, Shared};
+use super::{LiveChannel, Seat, Shared};
 use crate::LockScope;
 use crate::conversation::{self, Phase, owner, person};
 use crate::deliver;
@@ -47,6 +46,9 @@ pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Ve
     for (event, _) in &mut admitted {
         store_uploads(shared, channel, event).await?;
         aim_decision(shared, channel, event).await?;
+    }
+    if let Some(install) = channel.install.as_ref().filter(|_| !admitted.is_empty()) {
+        install.share.pace().await;
     }
     store(shared, channel, admitted).await
 }
@@ -124,8 +126,8 @@ pub async fn store(
         return Err(Refusal::unavailable("the server has stopped"));
     }
     let take = |(event, admission)| {
-        let (incoming, permit) = incoming(shared, channel, &event, admission);
-        (incoming, (event, permit))
+        let (incoming, seat) = incoming(shared, channel, &event, admission);
+        (incoming, (event, seat))
     };
     let (events, sources) = events.into_iter().map(take).unzip();
     // The store may hand us a lease, so the write has to be seen through even if the caller goes away.
@@ -133,14 +135,9 @@ pub async fn store(
     accepting.await.unwrap_or_else(|_| Err(Refusal::unavailable("the store is unavailable")))
 }
 
-fn incoming(
-    shared: &Shared,
-    channel: &LiveChannel,
-    event: &Inbound,
-    admission: Admission,
-) -> (Incoming, Option<OwnedSemaphorePermit>) {
+fn incoming(shared: &Shared, channel: &LiveChannel, event: &Inbound, admission: Admission) -> (Incoming, Option<Seat>) {
     let key = stored::conversation_key(&channel.id, &event.thread.id);
-    let permit = channel.is_ready().then(|| shared.workers.room_for_new()).flatten();
+    let seat = channel.is_ready().then(|| shared.seat_for_new(channel)).flatten();
     // The way to end a flood must not be refused because of it.
     let is_stop = match &event.input {
         Input::Event(EventKind::Command(command)) => command.name == "stop",
@@ -159,20 +156,20 @@ fn incoming(
         only_if_followed: admission == Admission::IfFollowed,
         follow: admission == Admission::Follow,
         max_pending: if is_erasure { usize::MAX } else { shared.settings.max_pending_per_thread.saturating_add(spare) },
-        lease_for: permit.as_ref().map(|_| shared.settings.lease_ttl),
+        lease_for: seat.as_ref().map(|_| shared.settings.lease_ttl),
         person: event.user().map(|user| person(&key, user)),
         payload: stored::encode(event),
         trace,
         key,
     };
-    (incoming, permit)
+    (incoming, seat)
 }
 
 async fn accept(
     shared: Arc<Shared>,
     channel: Arc<LiveChannel>,
     events: Vec<Incoming>,
-    sources: Vec<(Inbound, Option<OwnedSemaphorePermit>)>,
+    sources: Vec<(Inbound, Option<Seat>)>,
 ) -> Result<(), Refusal> {
     let (keys, now): (Vec<_>, _) = (events.iter().map(|event| event.key.clone()).collect(), shared.state.now());
     let answers = shared.state.accept(events).await.inspect_err(|error| {
@@ -181,9 +178,9 @@ async fn accept(
         sources.iter().for_each(|(event, _)| note_dropped(&shared, &channel, event, Outcome::Refused));
     })?;
     let mut outcome = Ok(());
-    for ((answer, key), (event, permit)) in answers.into_iter().zip(keys).zip(sources) {
-        match (answer, permit) {
-            (Accepted::Leased(work), Some(permit)) => conversation::start(&shared, &channel, *work, now, permit),
+    for ((answer, key), (event, seat)) in answers.into_iter().zip(keys).zip(sources) {
+        match (answer, seat) {
+            (Accepted::Leased(work), Some(seat)) => conversation::start(&shared, &channel, *work, now, seat),
             (Accepted::Leased(_) | Accepted::Stored, _) => shared.wake(&key, Wake::Inbox),
             (Accepted::Full, _) => {
                 tracing::warn!(channel = %channel.id, thread = key.thread, "an event is refused: its thread has too many waiting");

@@ -85,7 +85,8 @@ async fn keep(shared: &Shared, channel: &LiveChannel, mut renewed_at: Timestamp)
 
 /// Gives up the lease if it is ours, so that the next holder need not wait for it to run out.
 pub async fn resign(shared: &Shared, channel: &LiveChannel) {
-    let is_leased = channel.settings.gateway && channel.adapter.listener().is_some() && !shared.state.is_exclusive();
+    let listens = channel.settings.gateway && channel.adapter.listener().is_some();
+    let is_leased = (listens || channel.is_removed()) && !shared.state.is_exclusive();
     if is_leased && ask(shared, shared.state.put(&key(channel), None, own(shared))).await == Some(true) {
         shared.state.publish(RESIGNED_TOPIC, channel.id.clone().into());
     }

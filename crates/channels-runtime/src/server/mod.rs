@@ -8,8 +8,10 @@ mod dispatch;
 mod host;
 mod http;
 mod ingest;
+mod installs;
 mod lead;
 mod serverless;
+mod shares;
 mod tail;
 mod workers;
 
@@ -25,12 +27,13 @@ use tokio_util::sync::CancellationToken;
 
 pub use channel::{ChannelReport, Connection, LiveChannel};
 pub use serverless::{Hosting, WaitUntil, WaitUntilResolver};
+pub use shares::Seat;
 pub use tail::{announce_lines, announce_text};
 
 use self::workers::Workers;
 use crate::conversation::Phase;
 use crate::events::Outlet;
-use crate::observe::{Metrics, Ranks};
+use crate::observe::{Meter, Metrics, Ranks};
 use crate::{AgentDefinition, ServerSettings};
 
 /// How long start-up waits for a platform or a tool source before it goes on without it.
@@ -44,7 +47,10 @@ const LAST_SAVE: Duration = Duration::from_secs(1);
 pub struct Shared {
     pub state: Arc<dyn StateAdapter>,
     pub settings: ServerSettings,
+    pub agents: Vec<Arc<AgentDefinition>>,
+    /// The agents' own channels. Installs come and go, and are kept apart.
     pub channels: Vec<Arc<LiveChannel>>,
+    installs: Option<installs::Registry>,
     pub workers: Workers,
     /// Held by a turn that may be what keeps killing the process.
     pub suspects: Arc<tokio::sync::Mutex<()>>,
@@ -73,8 +79,11 @@ impl Shared {
         self.write_failed.store(true, Relaxed);
     }
 
-    fn channel(&self, id: &str) -> Option<&Arc<LiveChannel>> {
-        self.channels.binary_search_by(|channel| channel.id.as_str().cmp(id)).ok().map(|at| &self.channels[at])
+    fn channel(&self, id: &str) -> Option<Arc<LiveChannel>> {
+        match self.channels.binary_search_by(|channel| channel.id.as_str().cmp(id)) {
+            Ok(at) => Some(self.channels[at].clone()),
+            Err(_) => self.installs.as_ref()?.channel(id),
+        }
     }
 }
 
@@ -95,17 +104,24 @@ impl Runtime {
         settings: ServerSettings,
     ) -> Result<Self, ConfigError> {
         check(&agents, &settings)?;
-        let agents: Vec<_> = agents.into_iter().map(Arc::new).collect();
-        try_join_all(agents.iter().map(|agent| agent.responder.prepare())).await?;
+        let mut agents: Vec<_> = agents.into_iter().map(Arc::new).collect();
+        agents.sort_by(|a, b| a.id.cmp(&b.id));
+        let models = agents.iter().flat_map(|agent| agent.installs.models.values().chain([&agent.responder]));
+        try_join_all(Vec::from_iter(models.map(|model| model.prepare()))).await?;
 
         let metrics = &Metrics::new()?;
-        let channels = agents
-            .iter()
-            .flat_map(|agent| agent.channels.iter().map(move |channel| LiveChannel::new(agent, channel, metrics)));
+        let channels = agents.iter().flat_map(|agent| {
+            agent.channels.iter().map(move |channel| {
+                LiveChannel::new(agent, channel, Arc::new(Meter::new(metrics, &agent.id, &channel.name)), None)
+            })
+        });
         let mut channels = channels.map(|channel| channel.map(Arc::new)).collect::<Result<Vec<_>, _>>()?;
         channels.sort_by(|a, b| a.id.cmp(&b.id));
         let workers = Workers::new(settings.max_concurrent_runs);
+        let stopped = CancellationToken::new();
         let shared = Arc::new(Shared {
+            installs: installs::Registry::new(&agents, &settings, metrics, &stopped)?,
+            agents: agents.clone(),
             may_freeze: AtomicBool::new(settings.hosting.is_set()),
             outlet: settings.events.as_ref().map(Outlet::new).transpose()?.map(Arc::new),
             state,
@@ -118,7 +134,7 @@ impl Runtime {
             instance: uuid::Uuid::new_v4().to_string().into(),
             claiming: Default::default(),
             write_failed: AtomicBool::new(false),
-            stopped: CancellationToken::new(),
+            stopped,
         });
         let router = http::router(&shared)?;
         let mut runtime = Self { shared: shared.clone(), router, listeners: JoinSet::new(), _chores: JoinSet::new() };
@@ -131,6 +147,9 @@ impl Runtime {
         let (tried, sources) = tokio::join!(first_tries, try_join_all(agents.iter().map(|agent| warm_up(agent))));
         tried.into_iter().flatten().flatten().collect::<Result<(), _>>()?;
         sources?;
+        installs::load(&shared)
+            .await
+            .map_err(|error| ConfigError::new(format!("cannot read the installs: {error}")))?;
         Ok(runtime)
     }
 
@@ -157,7 +176,7 @@ impl Runtime {
         Arc::new(control::Controls(self.shared.clone()))
     }
 
-    /// How each channel stands now.
+    /// How each of the agents' own channels stands now. [`Admin::installs`] has the installs.
     pub fn channels(&self) -> Vec<ChannelReport> {
         self.shared.channels.iter().map(|channel| channel.report()).collect()
     }
@@ -171,7 +190,8 @@ impl Runtime {
     /// Stops taking events, lets running turns finish for up to `drain_timeout`, and leaves the rest in the store.
     pub async fn shutdown(mut self) {
         self.listeners.shutdown().await;
-        join_all(self.shared.channels.iter().map(|channel| lead::resign(&self.shared, channel))).await;
+        self.shared.installs.iter().for_each(|installs| installs.closing.cancel());
+        join_all(self.shared.all_channels().iter().map(|channel| lead::resign(&self.shared, channel))).await;
         let workers = &self.shared.workers;
         for (phase, patience) in
             [(Phase::Draining, self.shared.settings.drain_timeout), (Phase::HandingOver, HAND_OVER)]

@@ -9,7 +9,7 @@ use channels_core::{BoxFuture, Timestamp};
 use futures_util::future::join_all;
 use http::request::Parts;
 
-use super::{Shared, admin, dispatch};
+use super::{Shared, admin, dispatch, shares};
 use crate::conversation::{Conversation, Phase};
 
 /// How often to look whether another instance has finished, or has lost its lease.
@@ -128,7 +128,8 @@ pub async fn drain(shared: &Arc<Shared>) -> StateResult<usize> {
 /// Claims what is due, and waits for the conversations here that are among `keys` or that no other request waits for.
 /// Gives their number, and the time at which more is due.
 async fn work_through(shared: &Arc<Shared>, keys: &[ConversationKey]) -> (usize, StateResult<Option<Timestamp>>) {
-    let next_due = dispatch::claim_once(shared).await;
+    let (own, of_installs) = (dispatch::claim_once(shared).await, shares::claim_once(shared).await);
+    let next_due = own.and_then(|own| Ok(own.into_iter().chain(of_installs?).min()));
     let see_through = |conversation: Arc<Conversation>| async move {
         let watch = conversation.watcher.try_lock();
         let is_ours = watch.is_ok() || keys.contains(conversation.key());

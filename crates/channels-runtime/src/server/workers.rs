@@ -9,7 +9,9 @@ use channels_core::state::ConversationKey;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
+use super::LiveChannel;
 use super::dispatch::Wake;
+use super::shares::Agenda;
 use crate::LockScope;
 use crate::conversation::{Conversation, Phase};
 
@@ -20,6 +22,7 @@ pub struct Workers {
     /// Whether the store may hold due work that there was no room for.
     has_backlog: AtomicBool,
     pub(super) claim_now: Notify,
+    pub(super) agenda: Agenda,
 }
 
 struct Held {
@@ -46,6 +49,7 @@ impl Workers {
             capacity: capacity as u32,
             has_backlog: AtomicBool::new(false),
             claim_now: Notify::new(),
+            agenda: Agenda::default(),
         }
     }
 
@@ -64,12 +68,22 @@ impl Workers {
         self.room.clone().try_acquire_many_owned(count).ok().filter(|_| count > 0 && self.phase() == Phase::Working)
     }
 
+    pub(super) fn free(&self) -> usize {
+        self.room.available_permits()
+    }
+
     pub(super) fn set_backlog(&self, has_backlog: bool) {
         self.has_backlog.store(has_backlog, Relaxed);
     }
 
-    /// Room has been given back without a conversation ending.
+    /// Room has been given back.
     pub(super) fn room_returned(&self) {
+        self.agenda.room_returned();
+        self.room_left_over();
+    }
+
+    /// The same, by the installs' own claims.
+    pub(super) fn room_left_over(&self) {
         if self.has_backlog.load(Relaxed) {
             self.look_for_work();
         }
@@ -79,6 +93,11 @@ impl Workers {
         self.claim_now.notify_one();
     }
 
+    /// The channel has work in the store from this time on.
+    pub(super) fn look_for_work_in(&self, channel: &LiveChannel, from: Timestamp) {
+        if channel.install.is_some() { self.agenda.note(&channel.id, from) } else { self.look_for_work() }
+    }
+
     pub fn add(&self, conversation: &Arc<Conversation>, leased_at: Timestamp) {
         let mut held = self.held.lock();
         let mut woken = held.missed_at >= leased_at;
@@ -86,7 +105,9 @@ impl Workers {
         if let Some(earlier) = held.conversations.insert(conversation.key().clone(), conversation.clone()) {
             earlier.update(|ledger| (ledger.phase, woken) = (Phase::Ended, woken || ledger.woken));
         }
-        conversation.update(|ledger| (ledger.phase, ledger.woken) = (held.phase, ledger.woken || woken));
+        let is_retired = conversation.channel.install.as_ref().is_some_and(|install| install.retired.is_cancelled());
+        let phase = if is_retired { held.phase.max(Phase::Draining) } else { held.phase };
+        conversation.update(|ledger| (ledger.phase, ledger.woken) = (phase, ledger.woken || woken));
     }
 
     pub fn remove(&self, conversation: &Arc<Conversation>, due: Option<Timestamp>) {
@@ -100,9 +121,10 @@ impl Workers {
         }
         drop(held);
         let frees_lock = conversation.agent().settings.lock_scope == LockScope::Channel;
-        if due.is_some() || frees_lock || was_woken_too_late || self.has_backlog.load(Relaxed) {
-            self.look_for_work();
+        if let Some(due) = (frees_lock || was_woken_too_late).then(|| conversation.now()).or(due) {
+            self.look_for_work_in(&conversation.channel, due);
         }
+        self.room_returned();
     }
 
     /// Tells the conversation's worker, and says whether there is one here.

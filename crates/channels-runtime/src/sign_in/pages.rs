@@ -38,8 +38,7 @@ struct Pages {
 
 /// The pages of the agents that have something to sign in to.
 pub fn routes(shared: &Arc<Shared>, mut router: Router) -> Result<Router, ConfigError> {
-    for channels in shared.channels.chunk_by(|a, b| a.agent.id == b.agent.id) {
-        let agent = channels[0].agent.clone();
+    for agent in shared.agents.iter().cloned() {
         if agent.tool_sources.iter().all(|source| source.authorizer().is_none()) {
             continue;
         }

@@ -45,6 +45,8 @@ pub enum Erasure {
     Person { user: UserId, is_whole: bool },
     /// All of it, if nothing has happened in it since this time.
     Idle(Timestamp),
+    /// All of it, since its install is removed.
+    All,
 }
 
 impl Inbound {

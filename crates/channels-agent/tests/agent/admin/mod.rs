@@ -5,6 +5,7 @@ mod erasure;
 mod events;
 mod fates;
 mod figures;
+mod installs;
 mod retention;
 
 use channels_agent::admin::*;

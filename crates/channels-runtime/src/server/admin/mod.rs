@@ -11,18 +11,19 @@ use std::sync::Arc;
 
 use channels_core::admin::{
     Admin, AdminError, AdminResult, AgentInfo, ChannelInfo, ConversationDetail, ConversationId, ConversationQuery,
-    ConversationSummary, DEFAULT_PAGE, Erased, Fate, FateQuery, Health, LARGEST_PAGE, Link, Live, Page, ParkedDetail,
-    Person, PersonData, Series, SeriesQuery, SignIn, Transcript, UnsentEvent,
+    ConversationSummary, DEFAULT_PAGE, Erased, Fate, FateQuery, Health, Install, InstallInfo, LARGEST_PAGE, Link, Live,
+    Page, ParkedDetail, Person, PersonData, Series, SeriesQuery, SignIn, Transcript, UnsentEvent,
 };
 use channels_core::state::ConversationKey;
 use channels_core::{Address, BoxStream, Decision, async_trait};
 
-pub use upkeep::{expire, save_figures, spawn_chores};
+pub use parked::discard as discard_parked;
+pub use upkeep::{expire, order_erasures, save_figures, spawn_chores};
 
 use super::control::Controls;
-use super::{Connection, LiveChannel, Shared};
+use super::{Connection, LiveChannel, Shared, installs};
 use crate::stored::{Unreadable, decode, space};
-use crate::{events, observe};
+use crate::{AgentDefinition, events, observe};
 
 /// How many conversations are read at once for a list.
 const AT_ONCE: usize = 16;
@@ -52,11 +53,12 @@ fn position(cursor: Option<&str>) -> AdminResult<u64> {
 
 impl Shared {
     /// The channels that a query's filters leave.
-    fn chosen(&self, agent: &Option<String>, name: &Option<String>) -> AdminResult<Vec<&Arc<LiveChannel>>> {
+    fn chosen(&self, agent: &Option<String>, name: &Option<String>) -> AdminResult<Vec<Arc<LiveChannel>>> {
         let fits = |wanted: &Option<String>, own: &String| wanted.as_ref().is_none_or(|wanted| wanted == own);
-        let chosen: Vec<_> =
-            self.channels.iter().filter(|live| fits(agent, &live.agent.id) && fits(name, &live.name)).collect();
-        if chosen.is_empty() {
+        let mut chosen = self.all_channels();
+        chosen.retain(|live| fits(agent, &live.agent.id) && fits(name, &live.name) && !live.is_removed());
+        // An agent that takes installs may have no channel yet.
+        if chosen.is_empty() && (name.is_some() || !self.agents.iter().any(|own| fits(agent, &own.id))) {
             Err(AdminError::NotFound("there is no such agent or channel".to_owned()))
         } else {
             Ok(chosen)
@@ -68,7 +70,7 @@ impl Shared {
         Ok(ConversationKey { channel, install: id.install.clone(), thread: id.thread.clone() })
     }
 
-    fn describe(&self, channel: &LiveChannel) -> ChannelInfo {
+    pub(super) fn describe(&self, channel: &LiveChannel) -> ChannelInfo {
         let (report, profile) = (channel.report(), channel.adapter.profile());
         let (health, problem) = match report.connection {
             Connection::Connecting => (Health::Connecting, None),
@@ -98,18 +100,36 @@ impl Shared {
 #[async_trait]
 impl Admin for Controls {
     fn agents(&self) -> Vec<AgentInfo> {
-        let info = |channels: &[Arc<LiveChannel>]| {
-            let agent = &channels.first()?.agent;
-            Some(AgentInfo {
+        let info = |agent: &Arc<AgentDefinition>| {
+            let channels = self.0.channels.iter().filter(|channel| channel.agent.id == agent.id);
+            AgentInfo {
                 id: agent.id.clone(),
                 name: agent.settings.name.clone().unwrap_or_else(|| agent.id.clone()),
                 tools: agent.tools.iter().map(|tool| tool.spec.name.clone()).collect(),
                 tool_sources: agent.tool_sources.iter().map(|source| source.name().to_owned()).collect(),
                 retention_seconds: agent.settings.retention.map(|retention| retention.as_secs()),
-                channels: channels.iter().map(|channel| self.0.describe(channel)).collect(),
-            })
+                channels: channels.map(|channel| self.0.describe(channel)).collect(),
+                installs: agent.installs.describe(),
+            }
         };
-        self.0.channels.chunk_by(|a, b| a.agent.id == b.agent.id).filter_map(info).collect()
+        self.0.agents.iter().map(info).collect()
+    }
+
+    async fn installs(&self, agent: &str, cursor: Option<&str>, limit: usize) -> AdminResult<Page<InstallInfo>> {
+        let limit = page_size(Some(limit));
+        Ok(page(installs::list(&self.0, agent, cursor, limit + 1).await?, limit, |install| install.id.clone()))
+    }
+
+    async fn install(&self, agent: &str, id: &str) -> AdminResult<InstallInfo> {
+        installs::get(&self.0, agent, id).await
+    }
+
+    async fn put_install(&self, agent: &str, id: &str, install: Install) -> AdminResult<InstallInfo> {
+        installs::put(&self.0, agent, id, install).await
+    }
+
+    async fn remove_install(&self, agent: &str, id: &str) -> AdminResult<()> {
+        installs::remove(&self.0, agent, id).await
     }
 
     async fn conversations(&self, query: ConversationQuery) -> AdminResult<Page<ConversationSummary>> {
@@ -177,6 +197,7 @@ impl Admin for Controls {
             let ChannelInfo { health, running, .. } = self.0.describe(channel);
             channel.meter.set_gauges(health, running);
         }
+        self.0.set_install_gauges();
         self.0.metrics.render()
     }
 

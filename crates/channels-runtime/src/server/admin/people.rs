@@ -19,8 +19,8 @@ use crate::stored::{self, Body, Erasure, Outgoing, StoredLine, decode, space};
 const PAGE: usize = 256;
 
 /// Where a person's data is.
-struct Whereabouts<'a> {
-    channel: &'a Arc<LiveChannel>,
+struct Whereabouts {
+    channel: Arc<LiveChannel>,
     /// Their name across the store.
     name: String,
     /// With whether the application opened it as their direct conversation.
@@ -28,7 +28,7 @@ struct Whereabouts<'a> {
     records: Vec<RecordKey>,
 }
 
-async fn find<'a>(shared: &'a Shared, who: &Person) -> AdminResult<Whereabouts<'a>> {
+async fn find(shared: &Shared, who: &Person) -> AdminResult<Whereabouts> {
     let channel = shared.channel_of(&who.agent, &who.channel)?;
     if who.user.is_empty() {
         return Err(AdminError::Invalid("the user's id is empty".to_owned()));
@@ -132,7 +132,7 @@ pub async fn erase(shared: &Arc<Shared>, who: &Person) -> AdminResult<Erased> {
     let Whereabouts { channel, name, conversations, .. } = find(shared, who).await?;
     let order = |(key, is_whole)| (key, Erasure::Person { user: who.user.clone(), is_whole });
     let orders: Vec<_> = conversations.into_iter().map(order).collect();
-    let (count, unfinished) = (orders.len() as u64, upkeep::erase(shared, channel, orders).await?);
+    let (count, unfinished) = (orders.len() as u64, upkeep::erase(shared, &channel, orders).await?);
     // Only now, since a turn that was running may have added some.
     let records = find(shared, who).await?.records;
     for key in &records {

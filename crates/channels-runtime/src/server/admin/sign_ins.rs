@@ -28,8 +28,8 @@ pub async fn revoke(shared: &Shared, id: &str) -> AdminResult<()> {
     let found = shared.state.get(&key).await?.and_then(|record| describe((id.to_owned(), record)));
     let SignIn { person, source, .. } =
         found.ok_or_else(|| AdminError::NotFound("there is no such sign-in".to_owned()))?;
-    let channel = shared.channels.iter().find(|channel| channel.agent.id == person.agent);
-    if let Some(authorizer) = channel.and_then(|channel| authorizer(&channel.agent, &source))
+    let agent = shared.agents.iter().find(|agent| agent.id == person.agent);
+    if let Some(authorizer) = agent.and_then(|agent| authorizer(agent, &source))
         && let Err(error) = authorizer.revoke(&shared.account_named(id.to_owned())).await
     {
         tracing::warn!(agent = person.agent, "a sign-in to {source} is deleted, but was not revoked there: {error}");

@@ -54,7 +54,7 @@ async fn forget_erased(shared: Arc<Shared>) {
         if let Ok(mut people) = shared.state.subscribe(ERASED_TOPIC).await {
             while let Some(person) = people.next().await {
                 shared
-                    .channels
+                    .all_channels()
                     .iter()
                     .for_each(|channel| channel.meter.dropped.forget(&String::from_utf8_lossy(&person)));
             }
@@ -65,7 +65,7 @@ async fn forget_erased(shared: Arc<Shared>) {
 
 pub async fn save_figures(shared: &Shared) {
     shared.metrics.tidy();
-    for channel in &shared.channels {
+    for channel in &shared.all_channels() {
         if let Err(error) = channel.meter.tallies.save(&*shared.state, &channel.id).await {
             return tracing::debug!("the charts' figures are saved later: {error}");
         }
@@ -76,7 +76,7 @@ pub async fn save_figures(shared: &Shared) {
 pub async fn expire(shared: &Arc<Shared>, budget: Duration) {
     let start = Instant::now();
     let all = async {
-        for channel in &shared.channels {
+        for channel in &shared.all_channels() {
             shared.state.prune_traces(&channel.id, rank_at(shared.state.now() - shared.settings.fate_ttl)).await?;
             expire_conversations(shared, channel, || start.elapsed() < budget).await?;
         }
@@ -111,7 +111,7 @@ async fn expire_conversations(
 }
 
 async fn expire_parked(shared: &Shared) -> AdminResult<()> {
-    let shortest = shared.channels.iter().filter_map(|channel| channel.agent.settings.retention).min();
+    let shortest = shared.agents.iter().filter_map(|agent| agent.settings.retention).min();
     let (Some(shortest), now, mut after) = (shortest, shared.state.now(), None) else { return Ok(()) };
     loop {
         let page = shared.state.list(space::PARKED, after.as_deref(), BATCH).await?;
@@ -133,12 +133,12 @@ async fn expire_parked(shared: &Shared) -> AdminResult<()> {
     }
 }
 
-/// Stores an order in each of these conversations and waits. Says how many are still to be carried out.
-pub async fn erase(
+/// Stores an order in each of these conversations, and gives each order's key.
+pub async fn order_erasures<'a>(
     shared: &Arc<Shared>,
     channel: &Arc<LiveChannel>,
-    orders: Vec<(ConversationKey, Erasure)>,
-) -> AdminResult<u64> {
+    orders: &'a [(ConversationKey, Erasure)],
+) -> AdminResult<Vec<(&'a ConversationKey, String)>> {
     let mut open = Vec::new();
     for batch in orders.chunks(BATCH) {
         let mut events = Vec::new();
@@ -152,6 +152,16 @@ pub async fn erase(
         }
         ingest::store(shared, channel, events).await.map_err(|refusal| AdminError::Unavailable(refusal.to_string()))?;
     }
+    Ok(open)
+}
+
+/// The same, and waits. Says how many are still to be carried out.
+pub async fn erase(
+    shared: &Arc<Shared>,
+    channel: &Arc<LiveChannel>,
+    orders: Vec<(ConversationKey, Erasure)>,
+) -> AdminResult<u64> {
+    let mut open = order_erasures(shared, channel, &orders).await?;
     let start = Instant::now();
     while !open.is_empty() && start.elapsed() < PATIENCE {
         sleep((start.elapsed() / 4).clamp(Duration::from_millis(10), Duration::from_secs(1))).await;
