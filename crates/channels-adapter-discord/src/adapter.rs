@@ -1,8 +1,8 @@
 //! The adapter, and the facts that it states.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
+use channels_adapter_kit::live::Live;
 use channels_core::adapter::{
     Abilities, Acknowledger, AdapterCx, Call, DirectMessages, Downloads, Editor, Failure, History, Listener,
     PlatformResult, Post, Profile, Rate, RateScope, Reactions, ReadBack, Received, Refusal, Request, Started, Status,
@@ -23,7 +23,7 @@ use crate::api::Api;
 use crate::config::Settings;
 use crate::dialect::{DiscordMarkdown, TEXT_LIMIT};
 use crate::directory::Directory;
-use crate::setup::Live;
+use crate::setup::Running;
 use crate::{DiscordConfig, card, files, gateway};
 
 /// Builds [`Discord`] from a configuration file.
@@ -49,7 +49,7 @@ const RATE: Rate = Rate {
 pub struct Discord {
     pub(crate) api: Api,
     pub(crate) settings: Settings,
-    pub(crate) live: OnceLock<Live>,
+    pub(crate) live: Live<Running>,
     pub(crate) directory: Directory,
     /// Whether the thread on each recent message could be made.
     pub(crate) opened: Cache<String, bool>,
@@ -63,7 +63,9 @@ pub struct Discord {
 
 impl std::fmt::Debug for Discord {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Discord").field("bot", &self.live.get().map(|live| &live.handle)).finish_non_exhaustive()
+        f.debug_struct("Discord")
+            .field("bot", &self.live.get().ok().map(|live| live.handle.clone()))
+            .finish_non_exhaustive()
     }
 }
 
@@ -86,7 +88,7 @@ impl Discord {
         Ok(Self {
             api: Api::new(&settings)?,
             settings,
-            live: OnceLock::new(),
+            live: Live::default(),
             directory: Directory::default(),
             opened: Cache::new(4096),
             nonces: Cache::new(4096),
@@ -119,16 +121,12 @@ impl Discord {
     ) -> PlatformResult<T> {
         let input = serde_json::to_value(input).map_err(|error| Failure::Rejected.because(error.to_string()))?;
         let is_query = method == Method::GET;
-        let fill = |request: reqwest::RequestBuilder| match &input {
-            serde_json::Value::Null => request.header(reqwest::header::CONTENT_LENGTH, 0),
-            input if is_query => request.query(input),
-            input => request.json(input),
-        };
-        Ok(self.api.call(method, route, fill).await?)
-    }
-
-    pub(crate) fn live(&self) -> PlatformResult<&Live> {
-        self.live.get().ok_or_else(|| Failure::Transient.because("the adapter has not started yet"))
+        let sent = self.api.call(method, route, |call| match &input {
+            serde_json::Value::Null => call,
+            input if is_query => call.query(input),
+            input => call.json(input),
+        });
+        Ok(sent.await?)
     }
 }
 

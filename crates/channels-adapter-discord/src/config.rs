@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
+use channels_adapter_kit::config::{self, required_secret};
 use channels_core::{ConfigError, Env, ExposeSecret, SecretString};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use url::Url;
 
 use crate::api::DISCORD_API;
 
-const TOKEN: &str = "DISCORD_BOT_TOKEN";
+pub(crate) const TOKEN: &str = "DISCORD_BOT_TOKEN";
 const HOUR: Duration = Duration::from_secs(3600);
 
 /// Discord's own settings. What is left out comes from the environment. Only the token is required.
@@ -75,10 +76,10 @@ pub(crate) struct Settings {
 
 impl DiscordConfig {
     pub(crate) fn resolve(self, env: &Env) -> Result<Settings, ConfigError> {
-        let token = env.require(self.bot_token, TOKEN).map_err(|error| {
+        let token = required_secret(self.bot_token.as_ref(), env, TOKEN).map_err(|error| {
             ConfigError::new(format!("{error}: get one on your app's Bot page at discord.com/developers/applications"))
         })?;
-        let token = token.expose_secret().trim();
+        let token = token.expose_secret();
         let token = token.strip_prefix("Bot ").unwrap_or(token);
         if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(ConfigError::at("bot_token", format!("{TOKEN} must be ASCII with no spaces")));
@@ -87,15 +88,13 @@ impl DiscordConfig {
         if self.catch_up > 24 * HOUR {
             return Err(ConfigError::at("catch_up", "must be 24 hours at most"));
         }
-        let api_url = self.api_url.as_deref().or(env.get("DISCORD_API_URL")).unwrap_or(DISCORD_API);
-        let api_url = Url::parse(api_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let bad_key = || ConfigError::at("public_key", "DISCORD_PUBLIC_KEY must be 64 hexadecimal digits");
         let key = self.public_key.as_deref().or(env.get("DISCORD_PUBLIC_KEY"));
         Ok(Settings {
             token: token.into(),
             public_key: key.map(|key| public_key(key).ok_or_else(bad_key)).transpose()?,
             application_id: ids(self.application_id.map(|id| vec![id]), "application_id", env)?.pop(),
-            api_url: api_url.ok_or_else(|| ConfigError::at("api_url", "DISCORD_API_URL must be an http(s) URL"))?,
+            api_url: config::api_url(self.api_url.as_deref(), env, "DISCORD_API_URL", DISCORD_API)?,
             mention_roles: ids(self.mention_role_ids, "mention_role_ids", env)?,
             respond_in: ids(self.respond_to_channel_ids, "respond_to_channel_ids", env)?,
             threads: self.threads,

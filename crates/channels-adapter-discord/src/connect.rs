@@ -2,9 +2,9 @@
 
 use channels_adapter_kit::json::Fields;
 use channels_core::adapter::PlatformResult;
+use channels_core::http::Method;
 use channels_core::setup::{COMMANDS, Finding, Registered, Registrar, Session, Setup, Step, webhook_url};
 use channels_core::{Result, async_trait};
-use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use serenity::all::{ApplicationFlags, CreateCommand, Route};
@@ -53,12 +53,12 @@ impl Discord {
 
     async fn edit_app(&self, changes: Value) -> PlatformResult<()> {
         let (path, route) = ("/applications/@me", Route::Oauth2ApplicationCurrent);
-        let IgnoredAny = self.api.call_at(Method::PATCH, path, route, |request| request.json(&changes)).await?;
+        let IgnoredAny = self.api.call_at(Method::PATCH, path, route, |call| call.json(&changes)).await?;
         Ok(())
     }
 
     fn commands_route(&self) -> PlatformResult<Route<'static>> {
-        Ok(Route::Commands { application_id: self.live()?.application_id })
+        Ok(Route::Commands { application_id: self.live.get()?.application_id })
     }
 
     async fn missing_commands(&self) -> PlatformResult<Vec<(&'static str, &'static str)>> {
@@ -74,8 +74,7 @@ impl Discord {
     async fn register_commands(&self) -> PlatformResult<()> {
         for (name, description) in self.missing_commands().await? {
             let command = CreateCommand::new(name).description(description);
-            let IgnoredAny =
-                self.api.call(Method::POST, self.commands_route()?, |request| request.json(&command)).await?;
+            let IgnoredAny = self.api.call(Method::POST, self.commands_route()?, |call| call.json(&command)).await?;
         }
         Ok(())
     }
@@ -84,7 +83,7 @@ impl Discord {
 #[async_trait]
 impl Setup for Discord {
     async fn check(&self) -> PlatformResult<Vec<Finding>> {
-        let (app, cx, mut findings) = (self.app().await?, &self.live()?.cx, Vec::new());
+        let (app, cx, mut findings) = (self.app().await?, &self.live.get()?.cx, Vec::new());
         if self.settings.message_content {
             findings.push(if flags(&app).intersects(CONTENT) {
                 Finding::fine("Message Content Intent is on")

@@ -78,7 +78,7 @@ impl History for Discord {
             page.omitted = latest.len().saturating_sub(wanted).saturating_add(unread as usize);
         }
         latest.truncate(wanted);
-        let live = self.live()?;
+        let live = &*self.live.get()?;
         for raw in first.iter().chain(latest.iter().rev()) {
             let author = author(live, &raw["author"], &raw["member"]);
             page.messages.push(HistoryMessage { author, message: self.message(live, raw, None) });
@@ -92,7 +92,7 @@ impl ReadBack for Discord {
     /// History holds no nonces, but the gateway echoes them. Failing that, a repeat is safe while Discord knows the
     /// nonce. Only after that does content decide: the bot's last message since then, if it is the same.
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
-        let (live, place) = (self.live()?, self.place(thread).await?);
+        let (live, place) = (self.live.get()?, self.place(thread).await?);
         let (mut own, mut after) = (Vec::new(), snowflake::at(since - SKEW));
         for _ in 0..MAX_PAGES {
             let page = self.page(place.channel, Some(("after", after))).await?;

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use aws_lc_rs::signature::{ED25519, UnparsedPublicKey};
 use channels_adapter_kit::json::Fields;
+use channels_adapter_kit::webhook;
 use channels_core::adapter::{Acknowledger, Failure, PlatformResult, Received, Refusal, Request};
-use channels_core::{Action, Author, Command, Event, EventKind, ExposeSecret, ThreadRef, Timestamp, async_trait};
-use reqwest::Method;
+use channels_core::http::Method;
+use channels_core::{Action, Author, Command, Event, EventKind, ExposeSecret, ThreadRef, async_trait};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use serenity::all::{
@@ -15,12 +16,10 @@ use serenity::all::{
 };
 
 use crate::dialect::escape;
-use crate::failure::{Failed, UNKNOWN_WEBHOOK};
+use crate::failure::UNKNOWN_WEBHOOK;
 use crate::snowflake::typed;
 use crate::{Discord, card, decode, thread};
 
-/// A signed request older than this is a replay.
-const MAX_AGE_SECONDS: u64 = 300;
 const RECEIPT: &str = "interaction";
 /// A note can be ready before the first answer has reached Discord, which knows the token only from then on.
 const NOTE_WAITS: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(400), Duration::from_secs(1)];
@@ -68,24 +67,16 @@ fn verify(key: &[u8], request: &Request) -> Result<(), Refusal> {
     let timestamp = request.header("x-signature-timestamp").unwrap_or_default();
     let signature = hex::decode(request.header("x-signature-ed25519").unwrap_or_default()).unwrap_or_default();
     let signed = [timestamp.as_bytes(), &request.body].concat();
-    if UnparsedPublicKey::new(&ED25519, key).verify(&signed, &signature).is_err() {
-        return Err(Refusal::unverified("the signature is missing or wrong"));
-    }
-    match timestamp.parse::<u64>() {
-        Ok(seconds) if seconds.abs_diff(Timestamp::now().0 / 1000) <= MAX_AGE_SECONDS => Ok(()),
-        _ => Err(Refusal::unverified("the timestamp is more than five minutes from this server's clock")),
-    }
+    webhook::signed(UnparsedPublicKey::new(&ED25519, key).verify(&signed, &signature).is_ok())?;
+    webhook::fresh(webhook::seconds(timestamp), webhook::TOLERANCE)
 }
 
 impl Discord {
     pub(crate) async fn webhook(&self, request: &Request) -> Result<Received, Refusal> {
-        if request.path != "webhook" || request.method != Method::POST {
-            return Err(Refusal::not_found());
-        }
-        let live = self.live().map_err(|error| Refusal::unavailable(error.detail))?;
+        webhook::posted(request)?;
+        let live = self.live.for_request()?;
         verify(&live.public_key.ok_or_else(|| Refusal::unverified("DISCORD_PUBLIC_KEY is not set"))?, request)?;
-        let interaction: Value =
-            serde_json::from_slice(&request.body).map_err(|_| Refusal::malformed("the body is not JSON"))?;
+        let interaction = webhook::json(&request.body)?;
         let Some(answer) = first_answer(&interaction) else { return Ok(Received::events([])) };
         let event = self.interaction(&interaction).await.map_err(|error| match error.failure.may_pass() {
             true => Refusal::unavailable(error.detail),
@@ -102,7 +93,7 @@ impl Discord {
             return;
         };
         let route = Route::InteractionResponse { interaction_id, token };
-        if let Err(failed) = self.api.call::<IgnoredAny>(Method::POST, route, |request| request.json(&answer)).await {
+        if let Err(failed) = self.api.call::<IgnoredAny>(Method::POST, route, |call| call.json(&answer)).await {
             // One that is replayed after a resume has been answered, or has expired. It is handled all the same.
             tracing::info!("an interaction was not acknowledged: {}", failed.error);
         }
@@ -136,7 +127,7 @@ impl Discord {
             thread = self.continued(&thread, message, message).await?.unwrap_or(thread);
         }
         let user = if raw["user"].is_object() { &raw["user"] } else { &raw["member"]["user"] };
-        let mut author = decode::author(self.live()?, user, &raw["member"]);
+        let mut author = decode::author(&*self.live.get()?, user, &raw["member"]);
         author.locale = raw.given("locale").map(str::to_owned);
         Ok(Some(Event::new(format!("interaction:{id}"), thread, author, what)))
     }
@@ -149,13 +140,13 @@ impl Acknowledger for Discord {
         let Some(note) = note else { return Ok(()) };
         let token = action.receipt.get(RECEIPT).and_then(|id| self.tokens.get(id));
         let token = token.ok_or_else(|| Failure::Rejected.because("the press came before this process started"))?;
-        let application_id = self.live()?.application_id;
+        let application_id = self.live.get()?.application_id;
         let route = Route::WebhookFollowupMessages { application_id, token: token.expose_secret() };
         let note = CreateInteractionResponseFollowup::new().content(escape(note)).ephemeral(true);
         let (note, mut waits) = (note.allowed_mentions(CreateAllowedMentions::new()), NOTE_WAITS.into_iter());
         loop {
-            match (self.api.call(Method::POST, route, |request| request.json(&note)).await, waits.next()) {
-                (Err(Failed { code: UNKNOWN_WEBHOOK, .. }), Some(wait)) => tokio::time::sleep(wait).await,
+            match (self.api.call(Method::POST, route, |call| call.json(&note)).await, waits.next()) {
+                (Err(failed), Some(wait)) if failed.code == UNKNOWN_WEBHOOK => tokio::time::sleep(wait).await,
                 (sent, _) => return Ok(sent.map(|IgnoredAny| ())?),
             }
         }

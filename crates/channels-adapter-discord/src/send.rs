@@ -1,18 +1,19 @@
 //! Posting, editing, reacting, typing and opening a DM.
 
+use channels_adapter_kit::api::Failed;
 use channels_adapter_kit::emoji::Emoji;
 use channels_adapter_kit::http::without_effect;
 use channels_core::adapter::{
     Content, DirectMessages, Editor, Failure, PlatformResult, Post, Reactions, SendKey, Status,
 };
+use channels_core::http::Method;
 use channels_core::{InstallId, MessageId, ThreadKind, ThreadRef, UserId, async_trait};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::Method;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serenity::all::{self as discord, CreateMessage, EditMessage, MessageReference, Nonce, Route};
 
-use crate::failure::{Failed, REPLY_NEEDS_HISTORY, UNKNOWN_MESSAGE};
+use crate::failure::{REPLY_NEEDS_HISTORY, UNKNOWN_MESSAGE};
 use crate::snowflake::{number, typed};
 use crate::{Discord, card, files};
 
@@ -35,7 +36,7 @@ impl Discord {
             Some(asked) => {
                 let asked = MessageReference::from((place.channel, typed(asked)?)).fail_if_not_exists(false);
                 match create(message.clone().reference_message(asked)).await {
-                    Err(Failed { code: REPLY_NEEDS_HISTORY, .. }) => create(message).await,
+                    Err(failed) if failed.code == REPLY_NEEDS_HISTORY => create(message).await,
                     made => made,
                 }
             }
@@ -47,7 +48,7 @@ impl Discord {
                 Ok(Some(id.into()))
             }
             // The nonce's first message was posted, and someone has deleted it since.
-            Err(Failed { code: UNKNOWN_MESSAGE, .. }) => Ok(None),
+            Err(failed) if failed.code == UNKNOWN_MESSAGE => Ok(None),
             Err(failed) => Err(failed.error),
         }
     }
@@ -60,10 +61,10 @@ impl Discord {
     ) -> Result<Made, Failed> {
         let route = Route::ChannelMessages { channel_id };
         let Content::File(file) = content else {
-            return self.api.call(Method::POST, route, |request| request.json(&message)).await;
+            return self.api.call(Method::POST, route, |call| call.json(&message)).await;
         };
         let form = files::form(&message, file);
-        self.api.call(Method::POST, route, |request| request.multipart(form).timeout(files::TRANSFER_TIMEOUT)).await
+        self.api.call(Method::POST, route, |call| call.multipart(form)).await
     }
 
     async fn message_route(&self, thread: &ThreadRef, message: &MessageId) -> PlatformResult<Route<'static>> {
@@ -86,14 +87,14 @@ impl Editor for Discord {
         let written = card::write(content)?;
         let edit = EditMessage::new().content(written.text).embeds(written.embeds).components(written.rows);
         let (edit, route) = (edit.allowed_mentions(written.mentions), self.message_route(thread, id).await?);
-        let IgnoredAny = self.api.call(Method::PATCH, route, |request| request.json(&edit)).await?;
+        let IgnoredAny = self.api.call(Method::PATCH, route, |call| call.json(&edit)).await?;
         Ok(())
     }
 
     async fn delete(&self, thread: &ThreadRef, message: &MessageId) -> PlatformResult<()> {
         match self.api.bare(Method::DELETE, self.message_route(thread, message).await?).await {
-            Ok(()) | Err(Failed { code: UNKNOWN_MESSAGE, .. }) => Ok(()),
-            Err(failed) => Err(failed.error),
+            Err(failed) if failed.code != UNKNOWN_MESSAGE => Err(failed.error),
+            _ => Ok(()),
         }
     }
 }
@@ -130,7 +131,7 @@ impl Status for Discord {
 impl DirectMessages for Discord {
     async fn open(&self, _install: &InstallId, user: &UserId) -> PlatformResult<ThreadRef> {
         let body = serde_json::json!({ "recipient_id": typed::<discord::UserId>(user)? });
-        let made = self.api.call(Method::POST, Route::UserMeDmChannels, |request| request.json(&body)).await;
+        let made = self.api.call(Method::POST, Route::UserMeDmChannels, |call| call.json(&body)).await;
         let Made { id } = made.map_err(|failed| without_effect(failed.error))?;
         Ok(ThreadRef::new(ThreadKind::Direct, id))
     }

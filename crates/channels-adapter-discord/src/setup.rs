@@ -17,7 +17,7 @@ const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
     .union(Permissions::EMBED_LINKS);
 
 /// What is known once the adapter has started.
-pub(crate) struct Live {
+pub(crate) struct Running {
     pub cx: AdapterCx,
     /// The bot's user id.
     pub id: String,
@@ -50,7 +50,7 @@ impl Discord {
         };
         let summary = format!("@{handle} {arrival}; add it to a server at {}", invite_link(app_id));
         let (id, public_key) = (user.string("id").to_owned(), self.settings.public_key.or(their_key));
-        let _ = self.live.set(Live { cx, id, handle: handle.clone(), application_id, public_key });
+        self.live.set(Running { cx, id, handle: handle.clone(), application_id, public_key });
         Ok(Started { summary, handle: Some(handle), links: Vec::new() })
     }
 }

@@ -5,19 +5,20 @@
 
 use std::time::Duration;
 
+use channels_adapter_kit::api::Failed;
 use channels_adapter_kit::http::without_effect;
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::vault::store_error;
 use channels_core::adapter::PlatformResult;
+use channels_core::http::Method;
 use channels_core::{Bytes, ThreadKind, ThreadRef};
-use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use serenity::all::{ChannelId, CreateThread, Route};
 
 use crate::Discord;
 use crate::directory::{is_thread, kind};
-use crate::failure::{Failed, THREAD_EXISTS};
+use crate::failure::THREAD_EXISTS;
 use crate::snowflake::typed;
 
 /// In a route: the thread may not exist yet, and this is its name.
@@ -76,7 +77,7 @@ impl Discord {
         answer: &str,
         reply_to: &str,
     ) -> PlatformResult<Option<ThreadRef>> {
-        let root = self.live()?.cx.get(&root_key(answer)).await.map_err(store_error)?;
+        let root = self.live.get()?.cx.get(&root_key(answer)).await.map_err(store_error)?;
         Ok(root.map(|root| {
             let thread = ThreadRef::new(ThreadKind::Thread, channel.id.room.clone());
             thread.with_topic(String::from_utf8_lossy(&root)).with_route(REPLY_TO, reply_to)
@@ -87,7 +88,7 @@ impl Discord {
     pub(crate) async fn note_answer(&self, thread: &ThreadRef, place: &Place<'_>, answer: &str) -> PlatformResult<()> {
         let (Some(root), Some(_)) = (&thread.id.topic, place.reply_to) else { return Ok(()) };
         let root = Bytes::from(root.clone());
-        self.live()?.cx.set(&root_key(answer), Some(root), Some(KEEP_ROOT)).await.map_err(store_error)
+        self.live.get()?.cx.set(&root_key(answer), Some(root), Some(KEEP_ROOT)).await.map_err(store_error)
     }
 
     /// The channel that this thread's replies go to. If that is a thread that does not exist yet, this makes it.
@@ -124,8 +125,9 @@ impl Discord {
     /// Says whether there is a thread on the message now.
     async fn open_thread(&self, channel: &str, message: &str, name: &str) -> PlatformResult<bool> {
         let route = Route::ChannelMessageThreads { channel_id: typed(channel)?, message_id: typed(message)? };
-        match self.api.call(Method::POST, route, |request| request.json(&CreateThread::new(name))).await {
-            Ok(IgnoredAny) | Err(Failed { code: THREAD_EXISTS, .. }) => Ok(true),
+        match self.api.call(Method::POST, route, |call| call.json(&CreateThread::new(name))).await {
+            Ok(IgnoredAny) => Ok(true),
+            Err(failed) if failed.code == THREAD_EXISTS => Ok(true),
             Err(Failed { error, .. }) if error.failure.may_pass() => Err(without_effect(error)),
             Err(Failed { error, .. }) => {
                 tracing::warn!(channel, "no thread could be made, so the answer goes to the channel: {error}");

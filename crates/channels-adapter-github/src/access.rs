@@ -5,12 +5,12 @@
 
 use std::time::Duration;
 
+use channels_adapter_kit::lookups::Lookups;
 use channels_core::adapter::{Failure, PlatformResult};
 use channels_core::http::Method;
 use channels_core::{Author, ThreadRef};
-use quick_cache::sync::Cache;
 use serde_json::Value;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use crate::api::Api;
 use crate::target::is_segment;
@@ -24,11 +24,11 @@ const PATIENCE: Duration = Duration::from_secs(4);
 const KEPT_FOR: Duration = Duration::from_secs(300);
 
 /// Whether people have access, by repository and user.
-pub(crate) struct Access(Cache<(String, String), (Instant, bool)>);
+pub(crate) struct Access(Lookups<(String, String), bool>);
 
 impl Access {
-    pub fn new(size: usize) -> Self {
-        Self(Cache::new(size))
+    pub fn new() -> Self {
+        Self(Lookups::new(KEPT_FOR))
     }
 
     /// Makes a collaborator of someone who was given access. Where all can read, reading is not enough.
@@ -44,15 +44,8 @@ impl Access {
             return Ok(());
         }
         let key = (thread.id.room.to_string(), author.id.to_string());
-        let has_access = match self.0.get(&key).filter(|(asked, _)| asked.elapsed() < KEPT_FOR) {
-            Some((_, has_access)) => has_access,
-            None => {
-                let answer = timeout(PATIENCE, ask(api, thread, &author.name, is_private)).await;
-                let has_access = answer.map_err(|_| Failure::Transient.because("GitHub did not answer in time"))??;
-                self.0.insert(key, (Instant::now(), has_access));
-                has_access
-            }
-        };
+        let answer = timeout(PATIENCE, self.0.get(&key, || ask(api, thread, &author.name, is_private))).await;
+        let has_access = answer.map_err(|_| Failure::Transient.because("GitHub did not answer in time"))??;
         author.roles.extend(has_access.then(|| COLLABORATOR.to_owned()));
         Ok(())
     }

@@ -1,8 +1,7 @@
 //! The adapter itself: what it holds, how it starts, and what it can do.
 
-use std::sync::Arc;
-
 use channels_adapter_kit::http;
+use channels_adapter_kit::live::Live;
 use channels_adapter_kit::verify::HmacSha256;
 use channels_core::adapter::{
     Abilities, AdapterCx, Downloads, Editor, Failure, History, PlatformResult, Post, Profile, Reactions, ReadBack,
@@ -14,7 +13,6 @@ use channels_core::{
     Adapter, ConfigError, Env, Event, EventKind, ExposeSecret, InstallId, MessageId, ThreadRef, async_trait,
 };
 use octocrab::Octocrab;
-use parking_lot::RwLock;
 use quick_cache::sync::Cache;
 use serde_json::Value;
 
@@ -32,7 +30,7 @@ pub struct GitHub {
     profile: Profile,
     pub(crate) config: Checked,
     http: reqwest::Client,
-    live: RwLock<Option<Arc<Live>>>,
+    pub(crate) live: Live<Running>,
     pub(crate) signer: HmacSha256,
     pub(crate) files: Files,
     pub(crate) access: Access,
@@ -43,7 +41,7 @@ pub struct GitHub {
 }
 
 /// What is known once the adapter has started.
-pub(crate) struct Live {
+pub(crate) struct Running {
     pub api: Api,
     pub me: Me,
 }
@@ -71,10 +69,10 @@ impl GitHub {
         Ok(Self {
             profile: limits::profile(),
             http: http::client()?,
-            live: RwLock::default(),
+            live: Live::default(),
             signer: HmacSha256::new(config.webhook_secret.expose_secret()),
             files: Files::new(&config.api_url)?,
-            access: Access::new(CACHED),
+            access: Access::new(),
             reacted: Cache::new(CACHED),
             nodes: Cache::new(CACHED),
             config,
@@ -92,19 +90,15 @@ impl GitHub {
     /// # Ok(()) }
     /// ```
     pub async fn client(&self, install: &InstallId) -> PlatformResult<Octocrab> {
-        self.live()?.api.client(install).await
+        self.live.get()?.api.client(install).await
     }
 
     /// A client that acts as the App itself, which can list installations and repeat deliveries.
     pub fn app_client(&self) -> PlatformResult<Octocrab> {
         match self.config.credentials {
-            Credentials::App { .. } => Ok(self.live()?.api.rest.clone()),
+            Credentials::App { .. } => Ok(self.live.get()?.api.rest.clone()),
             Credentials::Token(_) => Err(Failure::Credentials.because("the adapter has a token, not an App")),
         }
-    }
-
-    pub(crate) fn live(&self) -> PlatformResult<Arc<Live>> {
-        self.live.read().clone().ok_or_else(|| Failure::Transient.because("the GitHub adapter has not started"))
     }
 
     async fn identify(&self, api: &Api) -> PlatformResult<Me> {
@@ -167,7 +161,7 @@ impl Adapter for GitHub {
         };
         let handle = me.names.first().cloned();
         let summary = format!("@{} {acting}, by webhooks", handle.as_deref().unwrap_or_default());
-        *self.live.write() = Some(Arc::new(Live { api, me }));
+        self.live.set(Running { api, me });
         Ok(Started { summary, handle, ..Started::default() })
     }
 

@@ -119,7 +119,7 @@ impl GitHub {
         if let Some(node) = thread.route(UNDER_NODE).map(str::to_owned).or_else(|| self.nodes.get(&id)) {
             return Ok(Some(node));
         }
-        let live = self.live()?;
+        let live = self.live.get()?;
         let mut pages = Pages::graph(&live.api, thread, discussion(thread)?);
         while let Some(comments) = pages.earlier().await? {
             if let Some(comment) = comments.iter().find(|comment| comment.id == Some(id)) {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use channels_adapter_kit::api::is_on;
 use channels_adapter_kit::http::{client_builder, read_capped, transport_error, without_effect};
 use channels_core::adapter::{Downloads, Failure, PlatformResult};
 use channels_core::{Attachment, AttachmentSource, Bytes, ConfigError, Message, ThreadRef, async_trait};
@@ -27,10 +28,6 @@ pub(crate) struct Files {
     http: reqwest::Client,
 }
 
-fn https_host(url: &Url) -> &str {
-    url.host_str().filter(|_| url.scheme() == "https" && url.port().is_none()).unwrap_or_default()
-}
-
 /// Whether a link is to an image or a video, with no extension. Older ones are under their repository.
 fn is_asset(url: &Url) -> bool {
     let path: Vec<_> = url.path().split('/').skip(1).collect();
@@ -39,16 +36,13 @@ fn is_asset(url: &Url) -> bool {
 
 /// Whether a sender's link is to an upload.
 fn is_upload(site: &Origin, url: &Url) -> bool {
-    matches!(https_host(url), "user-images.githubusercontent.com" | "private-user-images.githubusercontent.com")
+    is_on(url, &["user-images.githubusercontent.com", "private-user-images.githubusercontent.com"])
         || (url.origin() == *site && (url.path().starts_with("/user-attachments/") || is_asset(url)))
 }
 
 /// Whether GitHub may lead a download there. Its sign-in page is no such place.
 fn is_storage(site: &Origin, url: &Url) -> bool {
-    let host = https_host(url);
-    is_upload(site, url)
-        || host.ends_with(".githubusercontent.com")
-        || (host.starts_with("github-production-") && host.ends_with(".s3.amazonaws.com"))
+    is_upload(site, url) || is_on(url, &["*.githubusercontent.com", "github-production-*.s3.amazonaws.com"])
 }
 
 fn file_name(url: &Url) -> &str {
@@ -107,7 +101,7 @@ impl GitHub {
         struct Rendered {
             html: String,
         }
-        let rendered = self.live()?.api.graph::<Rendered>(thread, "Rendered", json!({ "id": node })).await;
+        let rendered = self.live.get()?.api.graph::<Rendered>(thread, "Rendered", json!({ "id": node })).await;
         Ok(rendered.map_err(without_effect)?.html)
     }
 

@@ -58,7 +58,7 @@ impl Latest {
 
 impl GitHub {
     async fn gather(&self, thread: &ThreadRef, end: u64, room: usize, latest: &mut Latest) -> PlatformResult<()> {
-        let (live, target) = (self.live()?, Target::of(thread)?);
+        let (live, target) = (self.live.get()?, Target::of(thread)?);
         // Before a top-level comment come the other top-level comments.
         let is_top_level = thread.route(UNDER).and_then(|id| id.parse().ok()) == Some(end);
         let under = if is_top_level { None } else { self.under(thread).await? };
@@ -84,7 +84,7 @@ impl GitHub {
 #[async_trait]
 impl History for GitHub {
     async fn read(&self, thread: &ThreadRef, before: Option<&MessageId>, limit: usize) -> PlatformResult<HistoryPage> {
-        let (live, target) = (self.live()?, Target::of(thread)?);
+        let (live, target) = (self.live.get()?, Target::of(thread)?);
         let (kind, before) = (target.subject.comments(), before.map(|id| Said::parse(id)).transpose()?);
         let is_first = |said: Said<'_>| {
             matches!(said.kind, Kind::Issue | Kind::Discussion) || target.subject == Subject::ReviewThread(said.id)
@@ -116,7 +116,7 @@ impl History for GitHub {
 #[async_trait]
 impl ReadBack for GitHub {
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
-        let (live, target) = (self.live()?, Target::of(thread)?);
+        let (live, target) = (self.live.get()?, Target::of(thread)?);
         let seconds = i64::try_from((since - SKEW).0 / 1000).unwrap_or_default();
         let since = jiff::Timestamp::from_second(seconds).unwrap_or_default().to_string();
         let under = self.under(thread).await.map_err(of_thread)?;

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::GitHub;
-use crate::adapter::Live;
+use crate::adapter::Running;
 use crate::decode::Item;
 use crate::limits::PAGE;
 use crate::target::{ASKED, Said, Target};
@@ -34,7 +34,7 @@ fn names(emoji: &str) -> PlatformResult<(&'static str, &'static str)> {
 }
 
 /// The id of our reaction, when another process made it.
-async fn find_own(live: &Live, thread: &ThreadRef, path: &str, content: &str) -> PlatformResult<Option<u64>> {
+async fn find_own(live: &Running, thread: &ThreadRef, path: &str, content: &str) -> PlatformResult<Option<u64>> {
     let path = format!("{path}?content={}&per_page={PAGE}", content.replace('+', "%2B"));
     let mut page = 1;
     loop {
@@ -50,7 +50,7 @@ async fn find_own(live: &Live, thread: &ThreadRef, path: &str, content: &str) ->
 #[async_trait]
 impl Reactions for GitHub {
     async fn react(&self, thread: &ThreadRef, message: &MessageId, emoji: &str, add: bool) -> PlatformResult<()> {
-        let (live, said, (content, graph_content)) = (self.live()?, Said::parse(message)?, names(emoji)?);
+        let (live, said, (content, graph_content)) = (self.live.get()?, Said::parse(message)?, names(emoji)?);
         let Some(path) = said.path().map(|path| path + "/reactions") else {
             let variables = json!({ "id": said.node, "content": graph_content });
             let operation = if add { "React" } else { "Unreact" };

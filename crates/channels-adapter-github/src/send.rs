@@ -27,7 +27,7 @@ impl GitHub {
     }
 
     async fn create(&self, thread: &ThreadRef, target: &Target, body: String) -> PlatformResult<Item> {
-        let (api, number) = (&self.live()?.api, target.number);
+        let (api, number) = (&self.live.get()?.api, target.number);
         let path = match target.subject {
             Subject::Issue => format!("/issues/{number}/comments"),
             Subject::ReviewThread(root) => format!("/pulls/{number}/comments/{root}/replies"),
@@ -41,7 +41,7 @@ impl GitHub {
 
     /// Gives a comment a new body, or deletes it.
     async fn change(&self, thread: &ThreadRef, message: &MessageId, body: Option<String>) -> PlatformResult<()> {
-        let (api, said) = (&self.live()?.api, Said::parse(message)?);
+        let (api, said) = (&self.live.get()?.api, Said::parse(message)?);
         match (said.kind, said.path()) {
             (Kind::Comment | Kind::ReviewComment, Some(path)) => {
                 let method = if body.is_some() { Method::PATCH } else { Method::DELETE };

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use channels_adapter_kit::webhook::hub_signature;
 use channels_core::adapter::{Received, Refusal, Request};
 use channels_core::http::StatusCode;
 use channels_core::{Deletion, Event, EventKind, InstallId};
@@ -113,11 +114,10 @@ impl GitHub {
     }
 
     pub(crate) async fn webhook(&self, request: &Request) -> Result<Received, Refusal> {
-        let signature = request.header("x-hub-signature-256").and_then(|header| header.strip_prefix("sha256="));
-        let signature = signature.filter(|signature| self.signer.verify_hex(&[&request.body], signature));
-        let signature = signature.ok_or_else(|| Refusal::unverified("the signature is missing or wrong"))?;
+        hub_signature(&self.signer, request)?;
+        let signature = request.header("x-hub-signature-256").unwrap_or_default().trim_start_matches("sha256=");
         let Some(kind) = request.header("x-github-event").and_then(kind_of) else { return Ok(Received::events([])) };
-        let live = self.live().map_err(|error| Refusal::unavailable(error.detail))?;
+        let live = self.live.for_request()?;
         let payload = parse(request)?;
         let Some(change) = payload.change() else { return Ok(Received::events([])) };
         let Some(install) = install_of(&live.api.credentials, &payload)? else { return Ok(Received::events([])) };

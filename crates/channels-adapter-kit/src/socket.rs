@@ -3,15 +3,19 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use channels_core::ConfigError;
 use channels_core::adapter::{Failure, PlatformError, PlatformResult};
 use futures_util::{SinkExt, StreamExt};
-use tokio::net::TcpStream;
+use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::rt::TokioIo;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
-use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config};
+use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
+use tower::ServiceExt;
 
-use crate::http::{CALL_TIMEOUT, tls};
+use crate::connect::{Line, lines};
+use crate::http::{CALL_TIMEOUT, causes, tls};
 
 /// The silence after which a ping is sent.
 const PING_AFTER: Duration = Duration::from_secs(15);
@@ -32,15 +36,19 @@ pub enum Frame {
 
 /// One connection. Every error is [`Failure::Transient`] and leaves out the URL, which can hold a ticket.
 pub struct Socket {
-    stream: WebSocketStream<MaybeTlsStream<TcpStream>>,
+    stream: WebSocketStream<MaybeTlsStream<TokioIo<Line>>>,
     /// When to ping, or to give up if `pinged`.
     due: Instant,
     pinged: bool,
 }
 
+fn unreachable() -> PlatformError {
+    Failure::Transient.because("the socket's URL cannot be reached")
+}
+
 fn broken(error: Error) -> PlatformError {
     match error {
-        Error::Url(_) => Failure::Transient.because("the socket's URL cannot be reached"),
+        Error::Url(_) => unreachable(),
         error => Failure::Transient.because(format!("the socket failed: {error}")),
     }
 }
@@ -50,12 +58,22 @@ fn silent(what: &str) -> PlatformError {
 }
 
 impl Socket {
-    /// Connects. A message over `max_bytes` ends the connection.
+    /// Connects, through the proxy that `HTTPS_PROXY` names if there is one. A message over `max_bytes` ends the
+    /// connection.
     pub async fn connect(url: &str, max_bytes: usize) -> PlatformResult<Self> {
-        let tls = tls().map_err(|error| Failure::Rejected.because(error.to_string()))?;
+        let unfit = |error: ConfigError| Failure::Rejected.because(error.to_string());
+        let (tls, lines) = (tls().map_err(unfit)?, lines(Matcher::from_system()).map_err(unfit)?);
         let config = WebSocketConfig::default().max_message_size(Some(max_bytes)).read_buffer_size(16 << 10);
-        let connect = connect_async_tls_with_config(url, Some(config), true, Some(Connector::Rustls(tls.into())));
-        let (stream, _) = timeout(CALL_TIMEOUT, connect).await.map_err(|_| silent("did not open"))?.map_err(broken)?;
+        let connect = async {
+            // Proxies and default ports go by HTTP's schemes.
+            let host = url.strip_prefix("ws").and_then(|rest| format!("http{rest}").parse().ok());
+            let line = lines.oneshot(host.ok_or_else(unreachable)?).await;
+            let line =
+                line.map_err(|error| Failure::Transient.because(format!("the socket failed: {}", causes(&*error))))?;
+            let tls = Some(Connector::Rustls(tls.into()));
+            client_async_tls_with_config(url, TokioIo::new(line), Some(config), tls).await.map_err(broken)
+        };
+        let (stream, _) = timeout(CALL_TIMEOUT, connect).await.map_err(|_| silent("did not open"))??;
         Ok(Self { stream, due: Instant::now() + PING_AFTER, pinged: false })
     }
 

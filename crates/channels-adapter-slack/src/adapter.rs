@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use channels_adapter_kit::http;
+use channels_adapter_kit::live::Live;
 use channels_adapter_kit::seal::Sealer;
 use channels_adapter_kit::vault::Vault;
 use channels_core::adapter::{
@@ -13,16 +13,14 @@ use channels_core::setup::{Registrar, Setup};
 use channels_core::{
     Adapter, ConfigError, Env, Event, ExposeSecret, InstallId, MessageId, SecretString, ThreadRef, async_trait,
 };
-use parking_lot::RwLock;
 use slack_morphism::SlackApiToken;
-use slack_morphism::hyper_tokio::SlackHyperClient;
 use slack_morphism::signature_verifier::SlackEventSignatureVerifier;
 
-use crate::api::Api;
+use crate::api::{Api, Client};
 use crate::config::{Access, AppEditor, SlackConfig};
 use crate::decode::Roots;
 use crate::installs::{Install, Installs};
-use crate::names::Names;
+use crate::names::{self, Names};
 use crate::oauth::OAuth;
 use crate::{limits, thread};
 
@@ -30,10 +28,8 @@ use crate::{limits, thread};
 pub struct Slack {
     profile: Profile,
     credentials: Credentials,
-    live: RwLock<Option<Arc<Live>>>,
+    pub(crate) live: Live<Running>,
     pub(crate) api: Api,
-    /// For what is not a JSON call with a bot token: files, OAuth and response URLs.
-    pub(crate) http: reqwest::Client,
     pub(crate) verifier: Option<SlackEventSignatureVerifier>,
     pub(crate) app_token: Option<SlackApiToken>,
     pub(crate) editor: Option<AppEditor>,
@@ -51,7 +47,7 @@ enum Credentials {
 }
 
 /// What is known once the adapter has started.
-pub(crate) struct Live {
+pub(crate) struct Running {
     pub cx: AdapterCx,
     pub installs: Installs,
     /// What a mention of the bot reads as: one word.
@@ -78,30 +74,26 @@ impl Slack {
     /// Takes what `config` leaves out from `env`.
     pub fn with_env(config: SlackConfig, env: &Env) -> Result<Self, ConfigError> {
         let config = config.check(env)?;
-        let http = http::client()?;
+        let api = Api::new(config.api_url)?;
         let credentials = match config.access {
             Access::One(token) => Credentials::One(token),
             Access::Many(app) => {
                 let sealer = Sealer::new(&app.encryption_key, "SLACK_ENCRYPTION_KEY")?;
-                Credentials::Many(
-                    Arc::new(OAuth { app, http: http.clone(), api_url: config.api_url.clone() }),
-                    sealer.into(),
-                )
+                Credentials::Many(OAuth::new(app, &api.http)?.into(), sealer.into())
             }
         };
         Ok(Self {
             profile: limits::profile(matches!(credentials, Credentials::Many(..))),
             credentials,
-            live: RwLock::default(),
-            api: Api::new(config.api_url)?,
-            http,
+            live: Live::default(),
+            api,
             verifier: config.signing_secret.map(|key| SlackEventSignatureVerifier::new(&key.expose_secret().into())),
             app_token: config.app_token.map(|token| SlackApiToken::new(token.expose_secret().into())),
             editor: config.editor,
             scopes: config.scopes,
             agent_view: config.agent_view,
             command: config.command,
-            names: Names::default(),
+            names: names::cache(),
             roots: Roots::default(),
         })
     }
@@ -114,7 +106,7 @@ impl Slack {
     /// let me = slack.client().open_session(&token).auth_test().await?;
     /// # Ok(()) }
     /// ```
-    pub fn client(&self) -> &SlackHyperClient {
+    pub fn client(&self) -> &Client {
         &self.api.client
     }
 
@@ -128,10 +120,6 @@ impl Slack {
 
     pub(crate) fn has_many_workspaces(&self) -> bool {
         matches!(self.credentials, Credentials::Many(..))
-    }
-
-    pub(crate) fn live(&self) -> PlatformResult<Arc<Live>> {
-        self.live.read().clone().ok_or_else(|| Failure::Transient.because("the Slack adapter has not started"))
     }
 }
 
@@ -190,12 +178,12 @@ impl Adapter for Slack {
         let handle = name.replace(char::is_whitespace, "_");
         started.summary = format!("@{handle} in {place}, by {ingress}{warning}");
         started.handle = Some(handle.clone());
-        *self.live.write() = Some(Arc::new(Live { cx, installs, handle }));
+        self.live.set(Running { cx, installs, handle });
         Ok(started)
     }
 
     async fn receive(&self, request: Request) -> Result<Received, Refusal> {
-        let live = self.live().map_err(|error| Refusal::unavailable(error.detail))?;
+        let live = self.live.for_request()?;
         match (request.path.as_str(), &live.installs) {
             ("webhook", _) => self.webhook(&live, &request).await,
             ("install", Installs::Many(oauth, _)) => oauth.begin(&live.cx, &request).await,

@@ -3,25 +3,60 @@
 //! They go through slack-morphism's client with its request types, but not its typed responses: those decode whole
 //! messages, and would turn a post that Slack accepted into an error when one field is new.
 
-use std::time::Duration;
-
-use channels_adapter_kit::http::{CALL_TIMEOUT, tls};
-use channels_core::adapter::Failure;
-use channels_core::{ConfigError, MessageId};
-use hyper_util::client::legacy::connect::HttpConnector;
+use channels_adapter_kit::api::Api as Http;
+use channels_adapter_kit::connect::{Connector, connector};
+use channels_adapter_kit::http::CALL_TIMEOUT;
+use channels_core::adapter::{Failure, PlatformResult};
+use channels_core::{ConfigError, MessageId, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use slack_morphism::hyper_tokio::{SlackClientHyperConnector, SlackHyperClient};
+use slack_morphism::hyper_tokio::SlackClientHyperConnector;
 use slack_morphism::{ClientResult, SlackApiToken, SlackClient};
 use url::Url;
 
-use crate::failure::{ApiError, classify};
+use crate::failure::{ApiError, classify, reason};
 
 pub(crate) type ApiResult<T> = Result<T, ApiError>;
 
+/// slack-morphism's client, on connections that heed `HTTPS_PROXY`.
+pub type Client = SlackClient<SlackClientHyperConnector<Connector>>;
+
+/// Where Slack's own URLs lead, for uploads, responses and redirected downloads.
+pub(crate) const SLACK_HOSTS: &[&str] = &["*.slack.com", "*.slack-edge.com", "*.slack-files.com", "*.slack-gov.com"];
+
 pub(crate) struct Api {
-    pub client: SlackHyperClient,
-    pub url: Url,
+    pub client: Client,
+    /// For what that client cannot do: files, OAuth, response URLs and set-up. It holds no credentials.
+    pub http: Http,
+}
+
+/// An answer, and the scopes of the token if Slack named them.
+pub(crate) struct Scoped {
+    pub body: Value,
+    pub scopes: Option<String>,
+}
+
+pub(crate) fn http(url: Url) -> Result<Http, ConfigError> {
+    Ok(Http::new("Slack", url)?.errors(reason))
+}
+
+/// Posts a form. slack-morphism would drop the header that names a token's scopes, and why a manifest is refused.
+pub(crate) async fn submit(
+    http: &Http,
+    token: Option<&str>,
+    method: &str,
+    form: &[(&str, &str)],
+) -> PlatformResult<Scoped> {
+    let token = token.map(SecretString::from);
+    let call = token.iter().fold(http.post(&[method]).form(form).without_effect(), |call, token| call.tokens(token));
+    let answer = call
+        .send()
+        .await
+        .map_err(|failed| failed.error.failure.because(format!("{method}: {}", failed.error.detail)))?;
+    let body = Some(answer.value()).filter(Answer::is_ok);
+    let body =
+        body.ok_or_else(|| Failure::Transient.because(format!("{method}: the response is not one of Slack's")))?;
+    Ok(Scoped { body, scopes: answer.header("x-oauth-scopes").map(str::to_owned) })
 }
 
 /// A response. The client reads a 200 that is not JSON as `{}`, so `ok` has to be checked.
@@ -51,16 +86,10 @@ impl Answer for Value {
 
 impl Api {
     pub fn new(url: Url) -> Result<Self, ConfigError> {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_connect_timeout(Some(Duration::from_secs(10)));
-        // Without it, a shared HTTP/2 connection that died in silence would time out every call for minutes.
-        tcp.set_keepalive(Some(Duration::from_secs(30)));
-        // The client's own connector refuses `http://`, which a local stand-in for Slack needs.
-        let builder = hyper_rustls::HttpsConnectorBuilder::new().with_tls_config(tls()?).https_or_http();
-        let connector = SlackClientHyperConnector::with_connector(builder.enable_all_versions().wrap_connector(tcp));
-        Ok(Self { client: SlackClient::new(connector.with_slack_api_url(url.as_str().trim_end_matches('/'))), url })
+        // The client's own connector knows no proxy, and refuses the `http://` of a local stand-in for Slack.
+        let connector = SlackClientHyperConnector::with_connector(connector()?);
+        let client = SlackClient::new(connector.with_slack_api_url(url.as_str().trim_end_matches('/')));
+        Ok(Self { client, http: http(url)? })
     }
 
     pub async fn post<A: Answer>(

@@ -1,5 +1,6 @@
 //! Settings, and the credentials that they come to.
 
+use channels_adapter_kit::config::{self, required_secret, secret};
 use channels_core::{ConfigError, Env, ExposeSecret, SecretString};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -84,12 +85,12 @@ impl SlackConfig {
             (Access::One(ours), Some(theirs)) if ours.expose_secret() != theirs);
         let app_token = given(&self.app_token).or_else(|| env.secret("SLACK_APP_TOKEN").filter(|_| !other_app));
         let app_token = app_token.map(|token| token_of(token, "SLACK_APP_TOKEN", "xapp-", "xoxb-")).transpose()?;
-        let signing_secret = given(&self.signing_secret).or_else(|| env.secret("SLACK_SIGNING_SECRET"));
+        let signing_secret = secret(self.signing_secret.as_ref(), env, "SLACK_SIGNING_SECRET");
         if signing_secret.is_none() && app_token.is_none() {
             return Err(ConfigError::new("SLACK_SIGNING_SECRET is not set (for Socket Mode, set SLACK_APP_TOKEN)"));
         }
         let app_id = self.app_id.as_deref().or(env.get("SLACK_APP_ID").filter(|_| !other_app));
-        let token = given(&self.config_token).or_else(|| env.secret("SLACK_APP_CONFIG_TOKEN"));
+        let token = secret(self.config_token.as_ref(), env, "SLACK_APP_CONFIG_TOKEN");
         let editor = app_id.zip(token).map(|(app_id, token)| AppEditor { app_id: app_id.to_owned(), token });
         let (api_url, scopes, agent_view) = (self.api_url(env)?, self.scopes(), self.agent_view);
         let command = self.command.map(|name| name.trim().trim_start_matches('/').to_lowercase());
@@ -97,10 +98,7 @@ impl SlackConfig {
     }
 
     pub(crate) fn api_url(&self, env: &Env) -> Result<Url, ConfigError> {
-        let api_url = self.api_url.as_deref().or(env.get("SLACK_API_URL")).unwrap_or("https://slack.com/api");
-        Url::parse(api_url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-            ConfigError::at("api_url", "expected a URL such as https://slack.com/api, here or in SLACK_API_URL")
-        })
+        config::api_url(self.api_url.as_deref(), env, "SLACK_API_URL", "https://slack.com/api")
     }
 
     pub(crate) fn scopes(&self) -> Vec<String> {
@@ -127,12 +125,12 @@ impl SlackConfig {
         match client_id.filter(|_| many) {
             Some(client_id) => Ok(Access::Many(App {
                 client_id: client_id.to_owned(),
-                client_secret: env.require(given(&self.client_secret), "SLACK_CLIENT_SECRET")?,
-                encryption_key: env.require(given(&self.encryption_key), "SLACK_ENCRYPTION_KEY")?,
+                client_secret: required_secret(self.client_secret.as_ref(), env, "SLACK_CLIENT_SECRET")?,
+                encryption_key: required_secret(self.encryption_key.as_ref(), env, "SLACK_ENCRYPTION_KEY")?,
                 scopes: self.scopes().join(","),
             })),
             None => {
-                let token = env.require(given(&self.bot_token), "SLACK_BOT_TOKEN")?;
+                let token = required_secret(self.bot_token.as_ref(), env, "SLACK_BOT_TOKEN")?;
                 token_of(token, "SLACK_BOT_TOKEN", "xoxb-", "xapp-").map(Access::One)
             }
         }

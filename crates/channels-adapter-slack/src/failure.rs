@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use channels_adapter_kit::api::{Answer, Reason};
 use channels_adapter_kit::http::causes;
+use channels_adapter_kit::json::Fields;
 use channels_core::adapter::{Failure, PlatformError, RateScope};
 use serde_json::Value;
 use slack_morphism::errors::SlackClientError;
@@ -37,7 +39,7 @@ pub(crate) fn classify(method: &str, error: SlackClientError) -> ApiError {
             return refused(method, &error.code, body.as_ref().and_then(|body| body["needed"].as_str()));
         }
         SlackClientError::RateLimitError(error) => (rate_limited(method, error.retry_after), "rate limited".into()),
-        SlackClientError::HttpError(error) => return status(method, error.status_code.as_u16(), None).into(),
+        SlackClientError::HttpError(error) => return status(method, error.status_code.as_u16()).into(),
         SlackClientError::HttpProtocolError(error) => match error.cause {
             Some(cause) => {
                 let connect = cause.downcast_ref().is_some_and(hyper_util::client::legacy::Error::is_connect);
@@ -51,9 +53,9 @@ pub(crate) fn classify(method: &str, error: SlackClientError) -> ApiError {
 }
 
 /// An HTTP status other than success.
-pub(crate) fn status(method: &str, status: u16, wait: Option<Duration>) -> PlatformError {
+fn status(method: &str, status: u16) -> PlatformError {
     let failure = match status {
-        429 => rate_limited(method, wait),
+        429 => rate_limited(method, None),
         401 | 403 => Failure::Credentials,
         408 => Failure::Transient,
         413 => Failure::TooLong,
@@ -69,8 +71,22 @@ fn rate_limited(method: &str, wait: Option<Duration>) -> Failure {
 }
 
 /// An answer with `ok: false`. `needed` is the scope that Slack asks for.
-pub(crate) fn refused(method: &str, code: &str, needed: Option<&str>) -> ApiError {
-    let failure = match code {
+fn refused(method: &str, code: &str, needed: Option<&str>) -> ApiError {
+    let fix = fix(code, needed).map(|fix| format!(" ({fix})")).unwrap_or_default();
+    ApiError { code: code.to_owned(), error: meaning(method, code).because(format!("{method}: {code}{fix}")) }
+}
+
+/// The same for a call that does not go through slack-morphism.
+pub(crate) fn reason(answer: &Answer) -> Option<Reason> {
+    let body = answer.value();
+    let code = body.given("error").filter(|_| answer.status.is_success())?;
+    let faults = body.list("errors").iter().map(|fault| [fault.string("pointer"), fault.string("message")].join(" "));
+    let words: Vec<_> = fix(code, body.given("needed")).into_iter().chain(faults).collect();
+    Some(Reason::code(code).means(meaning("", code)).says(words.join("; ")))
+}
+
+fn meaning(method: &str, code: &str) -> Failure {
+    match code {
         "ratelimited" | "rate_limited" => rate_limited(method, None),
         // Slack says of the first two that part of the operation may have succeeded.
         "internal_error" | "fatal_error" | "service_unavailable" | "messaging_processing_failed" | "update_failed" => {
@@ -98,12 +114,14 @@ pub(crate) fn refused(method: &str, code: &str, needed: Option<&str>) -> ApiErro
             Failure::Credentials
         }
         _ => Failure::Rejected,
-    };
-    let fix = match (code, needed) {
-        ("missing_scope", Some(scope)) => format!(" (add the scope {scope} and reinstall the app)"),
-        ("not_in_channel", _) => " (invite the bot to the channel)".to_owned(),
-        ("messages_tab_disabled", _) => " (turn on the Messages tab under App Home)".to_owned(),
-        _ => String::new(),
-    };
-    ApiError { code: code.to_owned(), error: failure.because(format!("{method}: {code}{fix}")) }
+    }
+}
+
+fn fix(code: &str, needed: Option<&str>) -> Option<String> {
+    Some(match code {
+        "missing_scope" => format!("add the scope {} and reinstall the app", needed?),
+        "not_in_channel" => "invite the bot to the channel".to_owned(),
+        "messages_tab_disabled" => "turn on the Messages tab under App Home".to_owned(),
+        _ => return None,
+    })
 }

@@ -88,7 +88,7 @@ impl History for Slack {
             Err(error) if kept.is_empty() => return Err(error),
             walked => page.partial = walked.is_err(),
         }
-        let (live, id) = (self.live()?, &thread.id.install);
+        let (live, id) = (self.live.get()?, &thread.id.install);
         let install = self.install(id).await?;
         for raw in kept.values() {
             let mut message = decode::message(raw, Me { id: &install.user_id, handle: &live.handle });
@@ -104,7 +104,7 @@ impl History for Slack {
 impl ReadBack for Slack {
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
         let file = match post.content {
-            Content::File(_) => match self.live()?.cx.get(&upload_key(post.key)).await.map_err(store_error)? {
+            Content::File(_) => match self.live.get()?.cx.get(&upload_key(post.key)).await.map_err(store_error)? {
                 None => return Ok(None),
                 uploaded => uploaded,
             },

@@ -83,7 +83,7 @@ impl Installs {
 impl Slack {
     /// An install whose token works now.
     pub(crate) async fn install(&self, id: &InstallId) -> PlatformResult<Arc<Install>> {
-        match &self.live()?.installs {
+        match &self.live.get()?.installs {
             Installs::One(install) => Ok(install.clone()),
             Installs::Many(oauth, vault) => {
                 let oauth = oauth.clone();
@@ -118,7 +118,7 @@ impl Slack {
     /// A refused token may have been replaced by another instance, so the next call reads the store.
     fn noting_refusal<A>(&self, install: &InstallId, result: ApiResult<A>) -> ApiResult<A> {
         if result.as_ref().is_err_and(|failed| failed.error.failure == Failure::Credentials)
-            && let Installs::Many(_, vault) = &self.live()?.installs
+            && let Installs::Many(_, vault) = &self.live.get()?.installs
         {
             vault.forget(&key(install));
         }

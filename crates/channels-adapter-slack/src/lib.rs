@@ -33,6 +33,7 @@ mod thread;
 mod webhook;
 
 pub use adapter::Slack;
+pub use api::Client;
 use channels_core::{AdapterFactory, from_settings};
 pub use config::SlackConfig;
 pub use slack_morphism;

@@ -1,41 +1,31 @@
 //! What takes a look-up once an event is stored: people's names, a file's details, a message's thread.
 
 use std::collections::{BTreeSet, HashMap};
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use channels_adapter_kit::lookups::{Lookups, briefly};
 use channels_core::adapter::PlatformResult;
 use channels_core::{AttachmentSource, Author, Event, EventKind, InstallId, Message};
 use futures_util::future::join_all;
-use quick_cache::sync::Cache;
-use serde_json::Value;
-use tokio::time::{Instant, timeout};
 
 use crate::decode::{Fields, attachment};
 use crate::{Slack, thread};
 
-const CACHE_SIZE: usize = 10_000;
 const KEEP: Duration = Duration::from_secs(3600);
-/// How long a failed look-up is not tried again.
-const KEEP_FAILURE: Duration = Duration::from_secs(60);
-/// A person is waiting, and an id will do.
-const PATIENCE: Duration = Duration::from_secs(2);
 /// The most people looked up for one event or one page of history. `users.info` allows 100 calls a minute.
 const MAX_PEOPLE: usize = 25;
 
-struct Person {
+#[derive(Default)]
+pub(crate) struct Person {
     name: Option<String>,
     locale: Option<String>,
-    stale_at: Instant,
 }
 
-pub(crate) struct Names(Cache<(InstallId, String), Arc<Person>>);
+pub(crate) type Names = Lookups<(InstallId, String), Arc<Person>>;
 
-impl Default for Names {
-    fn default() -> Self {
-        Self(Cache::new(CACHE_SIZE))
-    }
+pub(crate) fn cache() -> Names {
+    Lookups::new(KEEP)
 }
 
 /// The id and the rest, if `text` is what follows the `<@` of a mention.
@@ -92,26 +82,15 @@ impl Slack {
         }
     }
 
-    /// Callers that want the same person at once share one call.
     async fn person(&self, install: &InstallId, id: String) -> (String, Arc<Person>) {
         let key = (install.clone(), id);
-        match self.names.0.get(&key) {
-            Some(person) if person.stale_at > Instant::now() => return (key.1, person),
-            Some(_) => drop(self.names.0.remove(&key)),
-            None => {}
-        }
-        // Boxed, so that the usual hit does not carry a whole HTTP call in its future.
-        let fetch = Box::pin(async {
-            let found = self.briefly(install, "users.info", &[("user", &key.1), ("include_locale", "true")]).await;
+        let ask = || async {
+            let found = self.query(install, "users.info", &[("user", &key.1), ("include_locale", "true")]).await?;
             let (user, profile) = (&found["user"], &found["user"]["profile"]);
             let name = profile.given("display_name").or(profile.given("real_name")).or(user.given("name"));
-            Ok::<_, Infallible>(Arc::new(Person {
-                name: name.map(str::to_owned),
-                locale: user.given("locale").map(str::to_owned),
-                stale_at: Instant::now() + if name.is_some() { KEEP } else { KEEP_FAILURE },
-            }))
-        });
-        let Ok(person) = self.names.0.get_or_insert_async(&key, fetch).await;
+            Ok(Arc::new(Person { name: name.map(str::to_owned), locale: user.given("locale").map(str::to_owned) }))
+        };
+        let person = self.names.briefly(&key, ask).await.unwrap_or_default();
         (key.1, person)
     }
 
@@ -120,20 +99,12 @@ impl Slack {
         for file in &mut message.attachments {
             if let AttachmentSource::Handle(id) = &file.source
                 && !id.contains(':')
-                && let Some(whole) = attachment(&self.briefly(install, "files.info", &[("file", id)]).await["file"])
+                && let Ok(found) =
+                    briefly(async { Ok(self.query(install, "files.info", &[("file", id)]).await?) }).await
+                && let Some(whole) = attachment(&found["file"])
             {
                 *file = whole;
             }
         }
-    }
-
-    /// A look-up that the turn can do without. It gives null if it fails.
-    async fn briefly(&self, install: &InstallId, method: &str, arguments: &[(&str, &str)]) -> Value {
-        match timeout(PATIENCE, self.query(install, method, arguments)).await {
-            Ok(Ok(found)) => return found,
-            Ok(Err(failed)) => tracing::warn!(error = %failed.error, "a look-up in Slack failed"),
-            Err(_) => tracing::warn!(method, "a look-up in Slack took too long"),
-        }
-        Value::Null
     }
 }

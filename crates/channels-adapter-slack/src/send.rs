@@ -1,9 +1,10 @@
 //! Posting, changing and deleting messages, and reaching one person.
 
-use channels_adapter_kit::http::{CALL_TIMEOUT, retry_after, transport_error, without_effect};
+use channels_adapter_kit::http::without_effect;
 use channels_core::adapter::{
     Acknowledger, Content, DirectMessages, Editor, Failure, PlatformResult, Post, Role, SendKey, Text,
 };
+use channels_core::http::Method;
 use channels_core::settings::TextFormat;
 use channels_core::{Action, Author, InstallId, MessageId, ThreadRef, UserId, async_trait};
 use serde_json::{Value, json};
@@ -14,9 +15,8 @@ use slack_morphism::api::{
 use slack_morphism::blocks::SlackMarkdownBlock;
 use slack_morphism::{SlackChannelId, SlackMessageContent, SlackMessageMetadata, SlackTs};
 
-use crate::api::Done;
+use crate::api::{Done, SLACK_HOSTS};
 use crate::decode::Fields;
-use crate::failure::status;
 use crate::{Slack, card, text, thread};
 
 const METADATA_TYPE: &str = "channels_send";
@@ -83,12 +83,8 @@ impl Slack {
             content.text = Some(text::escape(&markdown));
             content.blocks = Some(vec![SlackMarkdownBlock::new(markdown).into()]);
         }
-        let request = self.http.post(url).json(&content).timeout(CALL_TIMEOUT);
-        let response = request.send().await.map_err(transport_error)?;
-        match response.status() {
-            ok if ok.is_success() => Ok(None),
-            other => Err(status("response_url", other.as_u16(), retry_after(response.headers()))),
-        }
+        self.api.http.call_at(Method::POST, url, SLACK_HOSTS, &[]).json(&content).send().await?;
+        Ok(None)
     }
 }
 

@@ -4,6 +4,7 @@
 //! socket is our own.
 
 use channels_adapter_kit::http::without_effect;
+use channels_adapter_kit::listener;
 use channels_adapter_kit::socket::{Frame, Socket};
 use channels_core::adapter::{AdapterCx, Failure, Listener, PlatformResult};
 use channels_core::{Adapter, async_trait};
@@ -78,27 +79,19 @@ impl Slack {
 
     /// Returns the envelopes that may be acknowledged. Slack sends the others again.
     async fn store(&self, cx: &AdapterCx, frames: Vec<Value>) -> Vec<String> {
-        if let Some(stored) = self.store_all(cx, &frames).await {
-            return stored;
-        }
-        // One full thread must not hold back the others' events.
-        let mut stored = Vec::new();
-        for frame in frames.chunks(1).filter(|_| frames.len() > 1) {
-            stored.extend(self.store_all(cx, frame).await.unwrap_or_default());
-        }
-        stored
-    }
-
-    async fn store_all(&self, cx: &AdapterCx, frames: &[Value]) -> Option<Vec<String>> {
-        let live = self.live().ok()?;
-        let store = async {
-            let mut events = Vec::new();
-            for frame in frames {
-                events.extend(self.decode(&live, &frame["payload"]).await?);
+        let Ok(live) = self.live.get() else { return Vec::new() };
+        let (mut events, mut envelopes) = (Vec::new(), Vec::new());
+        for frame in frames {
+            // One install that cannot be read must not hold back the others' events.
+            match self.decode(&live, &frame["payload"]).await {
+                Ok(event) => {
+                    events.extend(event);
+                    envelopes.push(frame.string("envelope_id").to_owned());
+                }
+                Err(refusal) => tracing::warn!(%refusal, "an event from Slack was not stored"),
             }
-            if events.is_empty() { Ok(()) } else { cx.accept(events).await }
-        };
-        store.await.inspect_err(|refusal| tracing::warn!(%refusal, "events from Slack were not stored")).ok()?;
-        Some(frames.iter().map(|frame| frame.string("envelope_id").to_owned()).collect())
+        }
+        let stored = listener::accept(cx, events).await.map(|()| envelopes);
+        stored.inspect_err(|error| tracing::warn!(%error, "events from Slack were not stored")).unwrap_or_default()
     }
 }

@@ -1,15 +1,16 @@
 //! Requests from Slack: events, presses and slash commands all come to one URL.
 
+use channels_adapter_kit::webhook;
 use channels_core::adapter::{Received, Refusal, Request};
 use serde_json::Value;
 use slack_morphism::signature_verifier::{SlackEventSignatureVerifier as Verifier, SlackEventSignatureVerifierError};
 
 use crate::Slack;
-use crate::adapter::Live;
+use crate::adapter::Running;
 use crate::decode::Fields;
 
 impl Slack {
-    pub(crate) async fn webhook(&self, live: &Live, request: &Request) -> Result<Received, Refusal> {
+    pub(crate) async fn webhook(&self, live: &Running, request: &Request) -> Result<Received, Refusal> {
         let payload = parse(request, self.verified(request)?)?;
         if payload.string("type") == "url_verification" {
             return Ok(Received::reply("text/plain", payload.string("challenge").to_owned()));
@@ -36,16 +37,12 @@ impl Slack {
 
 /// A form becomes the object that Socket Mode sends for the same thing.
 fn parse(request: &Request, body: &str) -> Result<Value, Refusal> {
-    let json = |text: &str| {
-        let object = serde_json::from_str(text).ok().filter(Value::is_object);
-        object.ok_or_else(|| Refusal::malformed("the payload is not a JSON object"))
-    };
     if !request.header("content-type").is_some_and(|kind| kind.starts_with("application/x-www-form-urlencoded")) {
-        return json(body);
+        return webhook::json(body.as_bytes());
     }
-    let form: Value = form_urlencoded::parse(body.as_bytes()).collect();
+    let form = webhook::form(body.as_bytes());
     match form["payload"].as_str() {
-        Some(payload) => json(payload),
+        Some(payload) => webhook::json(payload.as_bytes()),
         None => Ok(form),
     }
 }

@@ -1,9 +1,8 @@
 //! The adapter, and the facts that it states.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use channels_adapter_kit::http::CALL_TIMEOUT;
+use channels_adapter_kit::live::Live;
 use channels_core::adapter::{
     Abilities, Acknowledger, AdapterCx, Call, DirectMessages, Downloads, Editor, Listener, PlatformResult, Post,
     Profile, Rate, RateScope, Reactions, Received, Refusal, Request, Started, Status, StatusKind, Streaming,
@@ -15,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use teloxide_core::requests::Payload;
 
-use crate::api::Api;
+use crate::api::{Api, finish};
 use crate::config::Settings;
 use crate::decode::Decoder;
 use crate::dialect::{TEXT_LIMIT, TelegramHtml};
@@ -43,7 +42,7 @@ const RATES: [Rate; 3] = {
 pub struct Telegram {
     pub(crate) api: Api,
     pub(crate) settings: Settings,
-    pub(crate) session: OnceLock<Session>,
+    pub(crate) session: Live<Session>,
     profile: Profile,
 }
 
@@ -73,10 +72,10 @@ impl Telegram {
     /// A bot with these settings. What they leave out comes from `env`.
     pub fn with_env(config: TelegramConfig, env: &Env) -> Result<Self, ConfigError> {
         let settings = config.resolve(env)?;
-        let api = Api::new(settings.api_url.clone(), settings.token.clone())?;
+        let api = Api::new(settings.api_url.clone(), &settings.token)?;
         let mut profile = Profile::new(FACTORY.kind, "Telegram");
         profile.rates = RATES.to_vec();
-        Ok(Self { api, settings, session: OnceLock::new(), profile })
+        Ok(Self { api, settings, session: Live::default(), profile })
     }
 
     /// Makes one Bot API call as this bot, at once: it is not stored, paced or retried. It goes as JSON, so a file
@@ -102,7 +101,7 @@ impl Telegram {
 
     /// Like [`Telegram::call`], for a method that teloxide lacks.
     pub async fn call_raw<T: DeserializeOwned>(&self, method: &str, arguments: &impl Serialize) -> PlatformResult<T> {
-        self.api.finish(self.api.post(method, CALL_TIMEOUT).json(arguments)).await
+        finish(self.api.post(method).json(arguments)).await
     }
 }
 

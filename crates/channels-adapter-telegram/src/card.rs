@@ -1,17 +1,16 @@
 //! Cards, as text with an inline keyboard.
 
+use channels_adapter_kit::content::pack_action;
 use channels_core::adapter::{Failure, PlatformResult};
 use channels_core::markdown::{Dialect, Document, Options};
-use channels_core::{Action, Card, CardItem};
+use channels_core::{Card, CardItem};
 use teloxide_core::types::{InlineKeyboardButton, InlineKeyboardMarkup, ParseMode};
 
 use crate::dialect::{TEXT_LIMIT, TelegramHtml, linkable};
 use crate::send::Written;
 
-/// Comes between a button's id and its value.
-const SEPARATOR: char = '\u{1f}';
-/// `callback_data` holds 64 bytes, the separator among them.
-pub(crate) const ACTION_BYTES: usize = 64 - SEPARATOR.len_utf8();
+/// `callback_data` holds 64 bytes, and one goes between the id and the value.
+pub(crate) const ACTION_BYTES: usize = 63;
 /// Telegram publishes no limit. Its users report that buttons past this are dropped.
 const MAX_BUTTONS: usize = 100;
 /// Labels are cut short on a phone beyond this.
@@ -60,15 +59,5 @@ pub(crate) fn write(card: &Card) -> PlatformResult<Written> {
 }
 
 fn callback(label: &str, id: &str, value: Option<&str>) -> PlatformResult<InlineKeyboardButton> {
-    if id.contains(SEPARATOR) {
-        return Err(Failure::BadFormatting.because("a button's id cannot hold U+001F"));
-    }
-    let data = value.map_or_else(|| id.to_owned(), |value| format!("{id}{SEPARATOR}{value}"));
-    Ok(InlineKeyboardButton::callback(label, data))
-}
-
-/// The action that a button's data stands for. The data of a keyboard that the application made itself is the id.
-pub(crate) fn action(data: &str) -> Action {
-    let (id, value) = data.split_once(SEPARATOR).map_or((data, None), |(id, value)| (id, Some(value.to_owned())));
-    Action { id: id.to_owned(), value, ..Action::default() }
+    Ok(InlineKeyboardButton::callback(label, pack_action(id, value)?))
 }

@@ -1,5 +1,6 @@
 //! Settings, and the variables that stand in for them.
 
+use channels_adapter_kit::config::{self, required_secret};
 use channels_core::{ConfigError, Env, ExposeSecret, SecretString};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -50,15 +51,15 @@ pub(crate) struct Settings {
 
 impl TelegramConfig {
     pub(crate) fn resolve(self, env: &Env) -> Result<Settings, ConfigError> {
-        let token = trimmed(&env.require(self.bot_token, TOKEN).map_err(|error| {
+        let token = required_secret(self.bot_token.as_ref(), env, TOKEN).map_err(|error| {
             ConfigError::new(format!("{error}: send /newbot to @BotFather in Telegram to get a token"))
-        })?);
+        })?;
         // It goes into the path of every URL.
         if !token.expose_secret().split_once(':').is_some_and(|(id, key)| id.parse::<u64>().is_ok() && is_word(key)) {
             return Err(ConfigError::at("bot_token", format!("{TOKEN} must be a number, a colon and a key")));
         }
 
-        let secret = env.require(self.secret_token, SECRET).map(|secret| trimmed(&secret));
+        let secret = required_secret(self.secret_token.as_ref(), env, SECRET);
         let secret = match (secret, self.mode) {
             (Err(error), Some(Mode::Webhook)) => {
                 return Err(ConfigError::new(format!("{error}: a webhook needs it, and mode = \"polling\" does not")));
@@ -72,21 +73,15 @@ impl TelegramConfig {
             ));
         }
 
-        let api_url = self.api_url.as_deref().or(env.get(API_URL)).unwrap_or("https://api.telegram.org");
-        let api_url = Url::parse(api_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         Ok(Settings {
             token,
-            api_url: api_url.ok_or_else(|| ConfigError::at("api_url", format!("{API_URL} must be an http(s) URL")))?,
+            api_url: config::api_url(self.api_url.as_deref(), env, API_URL, "https://api.telegram.org")?,
             mode: self.mode.unwrap_or(if secret.is_some() { Mode::Webhook } else { Mode::Polling }),
             secret,
             delete_webhook: self.delete_webhook,
             allowed: env.get(ALLOWED).map(ids).transpose()?,
         })
     }
-}
-
-fn trimmed(secret: &SecretString) -> SecretString {
-    secret.expose_secret().trim().into()
 }
 
 fn is_word(text: &str) -> bool {

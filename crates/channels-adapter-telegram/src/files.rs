@@ -1,22 +1,19 @@
 //! Uploads and downloads.
 
-use std::time::Duration;
-
-use channels_adapter_kit::http::read_capped;
+use channels_adapter_kit::api::{file_part, multipart::Form};
 use channels_core::adapter::{Downloads, Failure, PlatformResult};
 use channels_core::{Attachment, AttachmentSource, Bytes, File, ThreadRef, async_trait};
-use reqwest::multipart::{Form, Part};
 use serde::Deserialize;
 use serde_json::json;
 use teloxide_core::payloads::GetFile;
 use teloxide_core::types::FileId;
 
+use crate::api::finish;
 use crate::send::Sent;
 use crate::{Target, Telegram};
 
 pub(crate) const MAX_DOCUMENT: u64 = 50_000_000;
 const MAX_PHOTO: usize = 10_000_000;
-const TRANSFER_TIMEOUT: Duration = Duration::from_secs(180);
 
 #[derive(Deserialize)]
 struct Stored {
@@ -44,10 +41,7 @@ impl Telegram {
         if let Some(reply) = &target.reply {
             form = form.text("reply_parameters", json!(reply).to_string());
         }
-        // A part with no file name is read as text. Telegram takes the type from the name.
-        let name = if file.name.is_empty() { field } else { &file.name }.replace(char::is_control, " ");
-        let part = Part::stream_with_length(file.bytes.clone(), file.bytes.len() as u64).file_name(name);
-        self.api.finish(self.api.post(method, TRANSFER_TIMEOUT).multipart(form.part(field, part))).await
+        finish(self.api.post(method).multipart(form.part(field, file_part(file)))).await
     }
 }
 
@@ -64,6 +58,6 @@ impl Downloads for Telegram {
         // A Bot API server run with `--local` gives a path on its own disk.
         let path = file_path.filter(|path| !path.starts_with('/'));
         let path = path.ok_or_else(|| Failure::Rejected.because("the Bot API server does not serve this file"))?;
-        read_capped(self.api.file(&path, TRANSFER_TIMEOUT).await?, max_bytes).await
+        self.api.file(&path, max_bytes).await
     }
 }

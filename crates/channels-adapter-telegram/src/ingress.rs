@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use channels_adapter_kit::http::CALL_TIMEOUT;
-use channels_adapter_kit::verify::same_secret;
+use channels_adapter_kit::{listener, webhook};
 use channels_core::adapter::{AdapterCx, Failure, Listener, PlatformResult, Received, Refusal, Request, Started};
-use channels_core::http::{Method, StatusCode};
-use channels_core::{ExposeSecret, async_trait};
+use channels_core::async_trait;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -14,6 +13,7 @@ use teloxide_core::payloads::{GetMe, GetWebhookInfo};
 use url::Url;
 
 use crate::adapter::Session;
+use crate::api::finish;
 use crate::config::SECRET;
 use crate::decode::{Decoder, Me};
 use crate::{Mode, Telegram};
@@ -63,7 +63,7 @@ impl Telegram {
         let privacy = if me.can_read_all_group_messages { "" } else { "; privacy mode limits what it sees in groups" };
         let summary = format!("@{}, {arrival}{privacy}", me.username);
         let started = Started { summary, handle: Some(me.username.clone()), ..Started::default() };
-        self.session.get_or_init(|| Session { decoder: Decoder::new(me), cx });
+        self.session.set(Session { decoder: Decoder::new(me), cx });
         Ok(started)
     }
 
@@ -86,24 +86,11 @@ impl Telegram {
         )))
     }
 
-    pub(crate) fn session(&self) -> PlatformResult<&Session> {
-        self.session.get().ok_or_else(|| Failure::Transient.because("the Telegram adapter has not started yet"))
-    }
-
     pub(crate) fn webhook(&self, request: &Request) -> Result<Received, Refusal> {
-        if request.path != "webhook" {
-            return Err(Refusal::not_found());
-        }
-        if request.method != Method::POST {
-            return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "updates are posted"));
-        }
-        let secrets = self.settings.secret.as_ref().zip(request.header("x-telegram-bot-api-secret-token"));
-        if !secrets.is_some_and(|(expected, given)| same_secret(expected.expose_secret(), given)) {
-            return Err(Refusal::unverified("the secret token is missing or wrong"));
-        }
-        let session = self.session().map_err(|error| Refusal::unavailable(error.detail))?;
-        let update: Value =
-            serde_json::from_slice(&request.body).map_err(|_| Refusal::malformed("the body is not JSON"))?;
+        webhook::posted(request)?;
+        let secret = self.settings.secret.as_ref().ok_or_else(|| Refusal::unverified("this bot takes no webhooks"))?;
+        webhook::knows(secret, request.header("x-telegram-bot-api-secret-token"))?;
+        let (session, update) = (self.session.for_request()?, webhook::json(&request.body)?);
         let id = update["update_id"].as_i64().ok_or_else(|| Refusal::malformed("the body has no update_id"))?;
         Ok(Received::events(session.decoder.events(id, &update)))
     }
@@ -114,13 +101,13 @@ impl Telegram {
 #[async_trait]
 impl Listener for Telegram {
     async fn listen(&self, cx: &AdapterCx) -> PlatformResult<()> {
-        let decoder = &self.session()?.decoder;
+        let decoder = &self.session.get()?.decoder;
         // The first call returns at once, which shows that the connection works.
         let (mut offset, mut wait) = (0, 0);
         loop {
             let arguments = json!({ "offset": offset, "timeout": wait, "allowed_updates": UPDATES });
-            let request = self.api.post("getUpdates", CALL_TIMEOUT + Duration::from_secs(wait)).json(&arguments);
-            let batch: Vec<Box<RawValue>> = self.api.finish(request).await?;
+            let poll = self.api.post("getUpdates").json(&arguments).timeout(CALL_TIMEOUT + Duration::from_secs(wait));
+            let batch: Vec<Box<RawValue>> = finish(poll).await?;
             if wait == 0 {
                 cx.connected();
             }
@@ -144,9 +131,7 @@ impl Listener for Telegram {
                     }
                 }
             }
-            if !events.is_empty() {
-                cx.accept(events).await.map_err(|refusal| Failure::Transient.because(refusal.reason))?;
-            }
+            listener::accept(cx, events).await?;
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use channels_adapter_kit::vault::store_error;
 use channels_core::adapter::{Failure, PlatformResult, Reactions};
-use channels_core::state::StateError;
 use channels_core::{MessageId, ThreadRef, async_trait};
 use teloxide_core::payloads::SetMessageReaction;
 use teloxide_core::types::ReactionType;
@@ -41,9 +41,8 @@ impl Reactions for Telegram {
             None => return Ok(()),
         };
         // Telegram can only clear whichever reaction is there, so removing one that was replaced must do nothing.
-        let (cx, key) = (&self.session()?.cx, format!("reaction:{}:{message}", thread.id.room));
-        let no_store = |_: StateError| Failure::Transient.because("the store is unavailable");
-        if !add && cx.get(&key).await.map_err(no_store)?.is_some_and(|current| current != emoji) {
+        let (cx, key) = (&self.session.get()?.cx, format!("reaction:{}:{message}", thread.id.room));
+        if !add && cx.get(&key).await.map_err(store_error)?.is_some_and(|current| current != emoji) {
             return Ok(());
         }
         let payload = SetMessageReaction {
@@ -51,6 +50,6 @@ impl Reactions for Telegram {
             ..SetMessageReaction::new(Target::of(thread)?.chat, message_id(message)?)
         };
         self.change(thread, &payload).await?;
-        cx.set(&key, add.then(|| emoji.into()), Some(REMEMBERED)).await.map_err(no_store)
+        cx.set(&key, add.then(|| emoji.into()), Some(REMEMBERED)).await.map_err(store_error)
     }
 }

@@ -90,7 +90,7 @@ impl Setup for Telegram {
     }
 
     async fn prepare(&self) -> PlatformResult<()> {
-        let polls = self.settings.mode == Mode::Polling && self.session()?.cx.gateway();
+        let polls = self.settings.mode == Mode::Polling && self.session.get()?.cx.gateway();
         if polls && self.settings.delete_webhook { self.delete_webhook().await } else { Ok(()) }
     }
 }

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use self::names::{Names, display_name};
 use crate::directory::Roles;
-use crate::setup::Live;
+use crate::setup::Running;
 use crate::snowflake::number;
 use crate::thread::is_channel;
 use crate::{Discord, files};
@@ -24,7 +24,7 @@ pub(crate) fn is_spoken(raw: &Value) -> bool {
     raw.given("id").is_some() && matches!(raw["type"].as_u64(), None | Some(0 | 19 | 20 | 23))
 }
 
-pub(crate) fn author(live: &Live, user: &Value, member: &Value) -> Author {
+pub(crate) fn author(live: &Running, user: &Value, member: &Value) -> Author {
     let mut author = Author::new(user.string("id"), display_name(user, member));
     (author.is_bot, author.is_self) = (user["bot"] == true || user["system"] == true, user["id"] == *live.id);
     // By id: anyone can give a role any name on a server of their own.
@@ -52,7 +52,7 @@ impl Discord {
         Ok(Vec::from_iter(event))
     }
 
-    pub(crate) fn message(&self, live: &Live, raw: &Value, roles: Option<&Roles>) -> Message {
+    pub(crate) fn message(&self, live: &Running, raw: &Value, roles: Option<&Roles>) -> Message {
         let names = Names { live, directory: &self.directory, roles };
         let mut message = Message::new(raw.string("id"), content::text(raw, &names));
         let files = with_forwards(raw).flat_map(|part| part.list("attachments"));
@@ -71,7 +71,7 @@ impl Discord {
     }
 
     pub(crate) async fn said(&self, raw: &Value, edited: Option<&str>) -> PlatformResult<Option<Event>> {
-        let (live, id) = (self.live()?, raw.string("id"));
+        let (live, id) = (&*self.live.get()?, raw.string("id"));
         let mut author = author(live, &raw["author"], &raw["member"]);
         author.is_bot |= raw.given("webhook_id").is_some();
         if let (true, Some(nonce)) = (author.is_self, raw.given("nonce")) {
@@ -130,7 +130,7 @@ impl Discord {
     }
 
     async fn reacted(&self, data: &Value, delivery: &str, added: bool) -> PlatformResult<Event> {
-        let (live, message, emoji) = (self.live()?, data.string("message_id"), &data["emoji"]);
+        let (live, message, emoji) = (&*self.live.get()?, data.string("message_id"), &data["emoji"]);
         let mut author = author(live, &data["member"]["user"], &data["member"]);
         (author.id, author.is_self) = (data.string("user_id").into(), data["user_id"] == *live.id);
         let emoji = [emoji.given("name"), emoji.given("id")].into_iter().flatten().collect::<Vec<_>>().join(":");

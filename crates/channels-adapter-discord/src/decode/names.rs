@@ -5,7 +5,7 @@ use serde_json::Value;
 use serenity::all::Timestamp;
 
 use crate::directory::{Directory, Roles};
-use crate::setup::Live;
+use crate::setup::Running;
 
 /// Longer than anything that Discord writes between angle brackets.
 const MAX_TAG: usize = 128;
@@ -15,7 +15,7 @@ pub(super) fn display_name<'a>(user: &'a Value, member: &'a Value) -> &'a str {
 }
 
 pub(super) struct Names<'a> {
-    pub live: &'a Live,
+    pub live: &'a Running,
     pub directory: &'a Directory,
     pub roles: Option<&'a Roles>,
 }

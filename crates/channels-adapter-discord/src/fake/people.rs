@@ -39,6 +39,12 @@ impl FakeDiscord {
         self.post(channel, author, json!({ "content": text }))
     }
 
+    /// Posts text in this person's DM with the bot.
+    pub fn say_in_private(&self, author: &str, text: &str) -> Value {
+        let channel = self.world.lock().direct_channel(author);
+        self.say(channel.string("id"), author, text)
+    }
+
     /// Posts a file.
     pub fn share(&self, channel: &str, author: &str, name: &str, bytes: impl Into<Bytes>) -> Value {
         let file = self.world.lock().add_file(name, bytes.into());

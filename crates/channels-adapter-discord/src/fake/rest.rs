@@ -37,6 +37,9 @@ impl World {
             (_, ["channels", id, "messages", message, rest @ ..]) => self.on_message(method, id, message, rest, body),
             ("GET", ["users", "@me"]) => Ok(user(BOT)),
             ("GET", ["users", "@me", "guilds"]) => Ok(json!([{ "id": GUILD }])),
+            ("POST", ["users", "@me", "channels"]) if self.channels.contains_key(body.string("recipient_id")) => {
+                refuse(400, 50033)
+            }
             ("POST", ["users", "@me", "channels"]) => Ok(self.direct_channel(body.string("recipient_id"))),
             ("GET", ["oauth2", "applications", "@me"]) => Ok(self.app()),
             ("PATCH", ["applications", "@me"]) => {

@@ -1,16 +1,17 @@
 //! Reads what was posted while there was no session. Each message keeps its key, so none is answered twice.
 
 use std::collections::HashMap;
+use std::collections::btree_map::Entry;
 use std::time::Duration;
 
 use channels_adapter_kit::json::Fields;
-use channels_core::adapter::{Failure, PlatformResult};
-use channels_core::{Event, EventKind, Timestamp};
+use channels_core::adapter::{DirectMessages, Failure, PlatformResult};
+use channels_core::{Event, EventKind, InstallId, Timestamp};
 use serde_json::Value;
 use serenity::all::Route;
 
 use super::intake::Intake;
-use super::progress::Gap;
+use super::progress::{Gap, MAX_DMS};
 use crate::directory::unless_passing;
 use crate::history::{PAGE, id_of};
 use crate::snowflake::{self, number, typed};
@@ -55,8 +56,10 @@ impl Intake<'_> {
         }
         let from = snowflake::at((snowflake::time_of(gap.after) - OVERLAP).max(Timestamp::now() - window));
         let mut search = Search { gap, from: from.max(self.progress.first), members: HashMap::new() };
-        let mut outcome = Ok(());
-        for channel in self.progress.dms.clone() {
+        let mut outcome = self.find_allowed_dms().await;
+        let channels: Vec<_> =
+            self.progress.dms.iter().chain(self.progress.allowed.values().flatten()).copied().collect();
+        for channel in channels {
             outcome = outcome.and(self.read_channel(&mut search, None, &channel.to_string()).await);
         }
         let mut after = 0;
@@ -70,6 +73,23 @@ impl Intake<'_> {
                 return outcome;
             }
         }
+    }
+
+    /// Discord lists no DMs, so a first one is found only by asking for its writer's. That is done once for each
+    /// person on `allow`, and for nobody else: Discord blocks a bot that opens many.
+    async fn find_allowed_dms(&mut self) -> PlatformResult<()> {
+        let ids: Vec<u64> = self.cx.allowed().iter().filter_map(|entry| entry.parse().ok()).take(MAX_DMS).collect();
+        self.progress.allowed.retain(|id, _| ids.contains(id));
+        for id in ids {
+            let Entry::Vacant(unknown) = self.progress.allowed.entry(id) else { continue };
+            let (discord, install, user) = (self.discord, InstallId::default(), id.to_string().into());
+            unknown.insert(match patiently(|| discord.open(&install, &user)).await {
+                Ok(thread) => Some(number(&thread.id.room)),
+                Err(error) if error.failure == Failure::Rejected => None,
+                Err(error) => return Err(error),
+            });
+        }
+        Ok(())
     }
 
     async fn look_up(&self, route: Route<'_>, query: &[(&str, u64)]) -> PlatformResult<Value> {

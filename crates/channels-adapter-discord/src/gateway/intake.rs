@@ -1,11 +1,12 @@
 //! The half that stores dispatches, in order, and records how far it has got.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use channels_adapter_kit::json::Fields;
+use channels_adapter_kit::listener;
 use channels_core::adapter::{AdapterCx, Failure, PlatformResult};
 use channels_core::{Event, EventKind, Timestamp};
 use tokio::sync::mpsc::Receiver;
@@ -30,17 +31,17 @@ const SKEW: Duration = Duration::from_secs(60);
 pub(super) struct Intake<'a> {
     pub discord: &'a Discord,
     pub progress: &'a mut Progress,
-    cx: &'a AdapterCx,
+    pub cx: &'a AdapterCx,
     stored: &'a AtomicU64,
-    /// Events that the runtime could not take. They hold back the sequence and their own threads, but no others.
-    refused: VecDeque<Event>,
+    /// Events that the store could not take, and those that came after them. They hold back the sequence.
+    refused: Vec<Event>,
     /// The sequence number and the newest message that have been read.
     read: (u64, u64),
     save_at: Option<Instant>,
     offer_at: Option<Instant>,
     catch_up_at: Option<Instant>,
     /// The channels whose share of the gap is stored. Read again, chatter before a mention would be answered.
-    pub caught_up: std::collections::HashSet<u64>,
+    pub caught_up: HashSet<u64>,
 }
 
 /// A message that is dropped for being in an unfollowed thread leaves no trace. If it were replayed after the
@@ -52,7 +53,7 @@ fn joins_a_thread(event: &Event) -> bool {
 
 impl<'a> Intake<'a> {
     pub fn new(discord: &'a Discord, cx: &'a AdapterCx, progress: &'a mut Progress, stored: &'a AtomicU64) -> Self {
-        let (read, refused) = ((stored.load(Relaxed), progress.newest), VecDeque::new());
+        let (read, refused) = ((stored.load(Relaxed), progress.newest), Vec::new());
         Self {
             discord,
             progress,
@@ -81,7 +82,7 @@ impl<'a> Intake<'a> {
             let is_due = |at: &mut Instant| *at <= Instant::now();
             if self.offer_at.take_if(is_due).is_some() {
                 let refused = std::mem::take(&mut self.refused);
-                self.offer_singly(refused).await;
+                self.offer(refused).await?;
             }
             if self.catch_up_at.take_if(is_due).is_some() {
                 self.close_gap().await;
@@ -144,7 +145,7 @@ impl<'a> Intake<'a> {
         progress.session =
             Some(Session { id: id.to_owned(), url: url.to_owned(), intents: self.discord.intents(), sequence });
         self.read = (sequence, progress.newest);
-        progress.save(self.cx, &self.discord.live()?.id).await
+        progress.save(self.cx, &self.discord.live.get()?.id).await
     }
 
     /// A gap that cannot be read now stays, and new messages do not wait for it.
@@ -162,24 +163,14 @@ impl<'a> Intake<'a> {
     }
 
     pub async fn offer(&mut self, events: Vec<Event>) -> PlatformResult<()> {
-        if !events.is_empty() && (!self.refused.is_empty() || self.cx.accept(events.clone()).await.is_err()) {
-            self.offer_singly(events).await;
+        if !self.refused.is_empty() || listener::accept(self.cx, events.clone()).await.is_err() {
+            self.refused.extend(events);
+            self.offer_at.get_or_insert_with(|| Instant::now() + OFFER_AGAIN);
         }
         if self.refused.len() > MAX_REFUSED {
             return Err(Failure::Transient.because("too many events from Discord are waiting to be stored"));
         }
         Ok(())
-    }
-
-    async fn offer_singly(&mut self, events: impl IntoIterator<Item = Event>) {
-        let mut held: HashSet<_> = self.refused.iter().map(|event| event.thread.id.clone()).collect();
-        for event in events {
-            if held.contains(&event.thread.id) || self.cx.accept(vec![event.clone()]).await.is_err() {
-                held.insert(event.thread.id.clone());
-                self.refused.push_back(event);
-                self.offer_at.get_or_insert_with(|| Instant::now() + OFFER_AGAIN);
-            }
-        }
     }
 
     fn advance(&mut self) {
@@ -191,7 +182,7 @@ impl<'a> Intake<'a> {
     }
 
     async fn save(&mut self) {
-        let Ok(live) = self.discord.live() else { return };
+        let Ok(live) = self.discord.live.get() else { return };
         if let Err(error) = self.progress.save(self.cx, &live.id).await {
             tracing::warn!("the gateway's position was not saved: {error}");
             self.save_at = Some(Instant::now() + SAVE_EVERY);

@@ -52,7 +52,7 @@ async fn connect(url: &str) -> PlatformResult<Socket> {
 #[async_trait]
 impl Listener for Discord {
     async fn listen(&self, cx: &AdapterCx) -> PlatformResult<()> {
-        let (bot, mut kept) = (&self.live()?.id, self.gateway.lock().await);
+        let (bot, mut kept) = (&self.live.get()?.id, self.gateway.lock().await);
         // Another instance may have held the gateway since the last connection.
         let (progress, identified) = (&mut Progress::load(cx, bot).await?, &mut kept.identified);
         progress.session.take_if(|session| session.intents != self.intents());

@@ -1,5 +1,7 @@
 //! How far the bot has got, as it is kept in the store.
 
+use std::collections::BTreeMap;
+
 use channels_adapter_kit::vault::store_error;
 use channels_core::Timestamp;
 use channels_core::adapter::{AdapterCx, PlatformResult};
@@ -8,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::snowflake;
 
 /// Each costs one call when catching up.
-const MAX_DMS: usize = 200;
+pub(super) const MAX_DMS: usize = 200;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +24,8 @@ pub(super) struct Progress {
     pub gap: Option<Gap>,
     /// The latest DM channels, oldest first. Discord lists none for a bot.
     pub dms: Vec<u64>,
+    /// The DM channel of each id on `allow`, or none if it is no person's.
+    pub allowed: BTreeMap<u64, Option<u64>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -71,6 +71,24 @@ async fn mentions_from_an_outage_too_long_to_resume_are_each_answered_once() {
 }
 
 #[tokio::test]
+async fn a_first_dm_during_an_outage_is_answered_if_allow_names_its_writer() {
+    let (fake, model, state) =
+        (FakeDiscord::start().await.unwrap(), ScriptedModel::answering(|_| "OK"), MemoryState::new());
+    let start = || serve(agent(&model, channel(&fake).allow([CHANNEL, "role:902", BO])), state.clone());
+    let mut running = start().await;
+    for outage in 1..=2 {
+        running.shutdown().await;
+        fake.expire_session();
+        let asked = fake.say_in_private(BO, "Anyone there?");
+        running = start().await;
+        assert_eq!(replies(&fake, outage).await[outage - 1]["channel_id"], asked["channel_id"]);
+        until(|| state.is_idle()).await;
+    }
+    let opened = fake.calls().iter().filter(|call| call.path == "/users/@me/channels").count();
+    assert_eq!((opened, fake.replies().len()), (2, 2), "each id is asked for once");
+}
+
+#[tokio::test]
 async fn a_crash_with_fifty_messages_in_flight_loses_and_doubles_nothing() {
     let (fake, folder) = (FakeDiscord::start().await.unwrap(), tempfile::tempdir().unwrap());
     let start = async |model: &ScriptedModel| {

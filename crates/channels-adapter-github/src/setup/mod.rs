@@ -38,7 +38,7 @@ fn shortfall(missing: &[&str], of: usize, what: String, fix: String) -> Option<F
 
 impl GitHub {
     async fn as_app(&self, method: Method, path: &str, body: Option<&Value>) -> PlatformResult<Value> {
-        self.live()?.api.as_app(method, path, body).await?.json()
+        self.live.get()?.api.as_app(method, path, body).await?.json()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Messages, and changes to them.
 
-use channels_core::{Attachment, AttachmentSource, Author, Deletion, Event, EventKind, Message, ThreadRef};
+use channels_adapter_kit::content;
+use channels_core::{Attachment, Author, Deletion, Event, EventKind, Message, ThreadRef};
 use serde_json::Value;
 
 use super::{Decoder, Fields};
@@ -54,12 +55,8 @@ pub(crate) fn attachment(file: &Value) -> Option<Attachment> {
         return None;
     }
     let handle = file.given("url_private_download").or(file.given("url_private")).or(file.given("id"))?;
-    Some(Attachment {
-        name: file.given("name").or(file.given("title")).unwrap_or("file").to_owned(),
-        mime_type: file.given("mimetype").unwrap_or("application/octet-stream").to_owned(),
-        size: file["size"].as_u64(),
-        source: AttachmentSource::Handle(handle.to_owned()),
-    })
+    let name = file.given("name").or(file.given("title"));
+    Some(content::attachment(name, file.given("mimetype"), file["size"].as_u64(), handle))
 }
 
 impl Decoder<'_> {

@@ -13,7 +13,7 @@ pub(crate) use message::{attachment, author, is_visible, message};
 use quick_cache::sync::Cache;
 use serde_json::Value;
 
-use crate::adapter::Live;
+use crate::adapter::Running;
 use crate::installs::Install;
 use crate::text::Me;
 use crate::{Slack, thread};
@@ -30,7 +30,7 @@ impl Default for Roots {
 /// Reads one payload for the install that it was sent to.
 struct Decoder<'a> {
     slack: &'a Slack,
-    live: &'a Live,
+    live: &'a Running,
     id: &'a InstallId,
     install: &'a Install,
     payload: &'a Value,
@@ -55,7 +55,7 @@ fn unavailable(error: PlatformError) -> Refusal {
 
 impl Slack {
     /// The event in a verified payload, if it holds one. It makes no call to Slack.
-    pub(crate) async fn decode(&self, live: &Live, payload: &Value) -> Result<Option<Event>, Refusal> {
+    pub(crate) async fn decode(&self, live: &Running, payload: &Value) -> Result<Option<Event>, Refusal> {
         let (id, event) = (install_id(payload), &payload["event"]);
         let revoked = event.string("type") == "tokens_revoked" && !event["tokens"].list("bot").is_empty();
         if revoked || event.string("type") == "app_uninstalled" {

@@ -3,13 +3,13 @@
 //! Slack sends a browser back only to HTTPS, and has no public call that makes an app-level token. So a person
 //! installs the app on Slack's own pages, and copies the tokens from there.
 
-use channels_adapter_kit::http;
 use channels_core::Result;
 use channels_core::setup::{Question, Session, Step};
 use serde_json::Value;
 use url::Url;
 
-use super::{call, manifest};
+use super::manifest;
+use crate::api::{http, submit};
 use crate::decode::Fields;
 use crate::{Slack, SlackConfig};
 
@@ -79,8 +79,9 @@ async fn gather(session: &mut Session) -> Result<()> {
 async fn create(session: &mut Session, api: &Url, manifest: &Value) -> Result<()> {
     session.person().tell(&format!("At {APPS}, under Your App Configuration Tokens, generate a token."));
     let token = session.person().ask(&Question::new("SLACK_APP_CONFIG_TOKEN", "Its Access Token").secret()).await?;
-    let app =
-        call(&http::client()?, api, &token, "apps.manifest.create", &[("manifest", &manifest.to_string())]).await?.body;
+    let app = submit(&http(api.clone())?, Some(&token), "apps.manifest.create", &[("manifest", &manifest.to_string())])
+        .await?
+        .body;
     session.set("SLACK_APP_ID", app.string("app_id"));
     session.set(SIGNING_SECRET, app["credentials"].string("signing_secret"));
     session.person().tell(&format!("Created the app. Open {APPS}/{}", app.string("app_id")));

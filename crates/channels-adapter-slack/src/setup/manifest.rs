@@ -5,8 +5,8 @@ use channels_core::setup::{Finding, Registered, Registrar};
 use channels_core::{ExposeSecret, async_trait};
 use serde_json::{Value, json};
 
-use super::call;
 use crate::Slack;
+use crate::api::submit;
 use crate::config::AppEditor;
 use crate::decode::Fields;
 
@@ -103,7 +103,7 @@ impl Slack {
     }
 
     pub(super) async fn export(&self, token: &str, app_id: &str) -> PlatformResult<Value> {
-        let answer = call(&self.http, &self.api.url, token, "apps.manifest.export", &[("app_id", app_id)]).await;
+        let answer = submit(&self.api.http, Some(token), "apps.manifest.export", &[("app_id", app_id)]).await;
         answer.map(|answer| answer.body["manifest"].clone()).map_err(|error| {
             error.failure.because(format!("with SLACK_APP_CONFIG_TOKEN, which lasts 12 hours: {}", error.detail))
         })
@@ -119,7 +119,7 @@ impl Registrar for Slack {
         point(&mut manifest, url);
         if manifest != old {
             let form = [("app_id", app_id.as_str()), ("manifest", &manifest.to_string())];
-            call(&self.http, &self.api.url, token.expose_secret(), "apps.manifest.update", &form).await?;
+            submit(&self.api.http, Some(token.expose_secret()), "apps.manifest.update", &form).await?;
         }
         Ok(())
     }

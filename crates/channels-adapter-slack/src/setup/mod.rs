@@ -3,59 +3,21 @@
 mod connect;
 mod manifest;
 
-use channels_adapter_kit::http::{CALL_TIMEOUT, retry_after, transport_error};
-use channels_core::adapter::{Failure, PlatformResult};
+use channels_core::adapter::PlatformResult;
 use channels_core::setup::{Finding, Setup};
 use channels_core::{ExposeSecret, InstallId, async_trait};
-use serde_json::Value;
-use url::Url;
 
 pub(crate) use connect::CONNECT;
 
 use crate::Slack;
-use crate::decode::Fields;
-use crate::failure::{refused, status};
+use crate::api::{Scoped, submit};
 
 /// Without one of these, some messages are never heard or never answered.
 const VITAL: [&str; 4] = ["app_mentions:read", "channels:history", "chat:write", "im:history"];
 
-/// An answer, and the scopes of the token if Slack named them.
-pub(crate) struct Scoped {
-    pub body: Value,
-    scopes: Option<String>,
-}
-
-/// slack-morphism drops the header that names a token's scopes, and the details of a refused manifest.
-async fn call(
-    http: &reqwest::Client,
-    api: &Url,
-    token: &str,
-    method: &str,
-    form: &[(&str, &str)],
-) -> PlatformResult<Scoped> {
-    let request = http.post(format!("{}/{method}", api.as_str().trim_end_matches('/'))).bearer_auth(token);
-    let response = request.form(form).timeout(CALL_TIMEOUT).send().await.map_err(transport_error)?;
-    if !response.status().is_success() {
-        return Err(status(method, response.status().as_u16(), retry_after(response.headers())));
-    }
-    let scopes = response.headers().get("x-oauth-scopes").and_then(|value| value.to_str().ok()).map(str::to_owned);
-    let body: Value = response.json().await.map_err(transport_error)?;
-    match (body["ok"] == true, body.given("error")) {
-        (true, _) => Ok(Scoped { body, scopes }),
-        (false, None) => Err(Failure::Unknown.because(format!("{method}: the response is not one of Slack's"))),
-        (false, Some(code)) => {
-            let mut error = refused(method, code, body.given("needed")).error;
-            for fault in body["errors"].as_array().into_iter().flatten() {
-                error.detail += &format!("; {} {}", fault.string("pointer"), fault.string("message"));
-            }
-            Err(error)
-        }
-    }
-}
-
 impl Slack {
     pub(crate) async fn auth_test(&self, token: &str) -> PlatformResult<Scoped> {
-        call(&self.http, &self.api.url, token, "auth.test", &[]).await
+        submit(&self.api.http, Some(token), "auth.test", &[]).await
     }
 
     /// The scopes that the token lacks, if any.
@@ -70,7 +32,7 @@ impl Slack {
     /// Asking for a socket's address opens none.
     async fn check_app_token(&self) -> PlatformResult<()> {
         let Some(token) = &self.app_token else { return Ok(()) };
-        let opened = call(&self.http, &self.api.url, &token.token_value.0, "apps.connections.open", &[]).await;
+        let opened = submit(&self.api.http, Some(&token.token_value.0), "apps.connections.open", &[]).await;
         opened
             .map(drop)
             .map_err(|error| error.failure.because(format!("SLACK_APP_TOKEN opens no socket: {}", error.detail)))

@@ -7,6 +7,7 @@ mod history;
 mod inbound;
 mod installs;
 mod outbound;
+mod proxy;
 mod reference;
 mod runtime;
 mod socket;

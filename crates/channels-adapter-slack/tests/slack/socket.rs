@@ -16,7 +16,7 @@ async fn start(token: &str) -> (Bot, JoinHandle<PlatformResult<()>>) {
     (bot, tokio::spawn(async move { slack.listener().unwrap().listen(&cx).await }))
 }
 
-async fn connected() -> (Bot, JoinHandle<PlatformResult<()>>) {
+pub async fn connected() -> (Bot, JoinHandle<PlatformResult<()>>) {
     let (bot, listening) = start(APP_TOKEN).await;
     eventually(|| bot.host.connections() == 1).await;
     (bot, listening)

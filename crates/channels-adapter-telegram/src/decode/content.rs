@@ -1,6 +1,7 @@
 //! What a person sees in a message, field by field.
 
-use channels_core::{Attachment, AttachmentSource};
+use channels_adapter_kit::content::{add_line, attachment, label, unreadable};
+use channels_core::Attachment;
 use serde_json::Value;
 
 use super::entities::{self, Addresses};
@@ -51,7 +52,7 @@ pub(super) fn seen(message: &Value) -> Option<Seen<'_>> {
         if SERVICE.split(' ').any(|field| message.get(field).is_some()) {
             return None;
         }
-        seen.line("[A kind of message that this bot cannot read]".into());
+        seen.line(unreadable(""));
     }
 
     let previewed = text(&message["link_preview_options"]["url"]);
@@ -79,21 +80,14 @@ pub(super) fn origin(origin: &Value) -> String {
 
 impl Seen<'_> {
     fn line(&mut self, line: String) {
-        if self.text.is_empty() {
-            self.text = line;
-        } else if !line.is_empty() {
-            self.text.push('\n');
-            self.text.push_str(&line);
-        }
+        add_line(&mut self.text, &line);
     }
 
     pub fn file(&mut self, file: &Value, name: &str, mime_type: &str) {
-        self.attachments.extend(file["file_id"].as_str().map(|id| Attachment {
-            name: file["file_name"].as_str().unwrap_or(name).to_owned(),
-            mime_type: file["mime_type"].as_str().unwrap_or(mime_type).to_ascii_lowercase(),
-            size: file["file_size"].as_u64(),
-            source: AttachmentSource::Handle(id.to_owned()),
-        }));
+        let (name, mime_type) =
+            (file["file_name"].as_str().or(Some(name)), file["mime_type"].as_str().or(Some(mime_type)));
+        let size = file["file_size"].as_u64();
+        self.attachments.extend(file["file_id"].as_str().map(|id| attachment(name, mime_type, size, id)));
     }
 
     /// The file of anything that names it as a message does.
@@ -190,9 +184,4 @@ fn coordinates(location: &Value) -> String {
 /// A field whose entities are in `<field>_entities`.
 fn formatted(object: &Value, field: &str) -> String {
     entities::markdown(text(&object[field]), &object[format!("{field}_entities")], &mut Vec::new())
-}
-
-fn label(kind: &str, details: &[&str]) -> String {
-    let details = details.iter().copied().filter(|detail| !detail.is_empty()).collect::<Vec<_>>().join(", ");
-    if details.is_empty() { format!("[{kind}]") } else { format!("[{kind}: {details}]") }
 }

@@ -9,11 +9,11 @@ mod message;
 mod pastes;
 mod rich;
 
+use channels_adapter_kit::content::unpack_action;
 use channels_core::{Author, Event, EventKind, Reaction, ThreadKind, ThreadRef};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::card;
 use crate::send::QUERY;
 use crate::target::REPLY_TO;
 
@@ -71,7 +71,7 @@ impl Decoder {
     }
 
     fn press(&self, key: String, query: &Value) -> Option<Event> {
-        let mut action = card::action(query["data"].as_str()?);
+        let mut action = unpack_action(query["data"].as_str()?);
         action.message = id(&query["message"]["message_id"]).map(Into::into);
         action.receipt.insert(QUERY.to_owned(), query["id"].as_str()?.to_owned());
         Some(Event::new(key, thread(&query["message"])?, self.user(&query["from"])?, EventKind::Action(action)))

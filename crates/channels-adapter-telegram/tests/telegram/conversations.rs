@@ -40,6 +40,27 @@ fn said(prompt: &Prompt) -> String {
     prompt.messages.iter().map(PromptMessage::text).collect::<Vec<_>>().join("\n")
 }
 
+#[tokio::test]
+async fn a_full_chat_holds_up_no_other_when_polling() {
+    let (fake, model, gate) = (FakeTelegram::start().await.unwrap(), ScriptedModel::answering(|_| "OK"), Gate::new());
+    model.push(Step::new().wait(&gate).then_text("At last"));
+    let agent = agent(&model, channel(&fake, Mode::Polling)).sender_turns_per_minute(0).build().unwrap();
+    let server = Server::new().agent(agent).state(MemoryState::new());
+    let _running = server.configure(|settings| settings.max_pending_per_thread = 2).start().await.unwrap();
+    fake.queue(fake.say(DM, ANN, "flood0x"));
+    channels_testkit::eventually(|| gate.waiting() == 1).await;
+
+    // More than Telegram hands over at once, so the other chat's update is behind the cursor.
+    (1..150).for_each(|number| fake.queue(fake.say(DM, ANN, &format!("flood{number}x"))));
+    fake.queue(fake.say(Chat::private(BO), BO, "hello"));
+    assert_eq!(texts(&replies(&fake, Chat::private(BO), |replies| !replies.is_empty()).await), ["OK"]);
+
+    gate.open();
+    let heard = |text: &str| model.prompts().iter().any(|prompt| said(prompt).contains(text));
+    channels_testkit::eventually(|| heard("flood19x")).await;
+    assert!((0..20).all(|number| heard(&format!("flood{number}x"))) && !heard("flood20x"));
+}
+
 struct World {
     fake: FakeTelegram,
     model: ScriptedModel,

@@ -27,7 +27,14 @@ pub trait AdapterHost: Send + Sync {
     /// Whether [`super::Listener::listen`] will be called.
     fn gateway(&self) -> bool;
 
-    /// Stores events that came by socket or poll. After `Ok` they may be acknowledged.
+    /// The entries of the channel's `allow` list, for a platform that must be told where to look. The runtime
+    /// enforces the list itself.
+    fn allowed(&self) -> &[String] {
+        &[]
+    }
+
+    /// Stores events that came by socket or poll. After `Ok` they may be acknowledged. It fails only for all
+    /// threads alike, as when the store is down, so one full thread holds up no other.
     async fn accept(&self, events: Vec<Event>) -> Result<(), Refusal>;
 
     /// Reports that the listener's connection works.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use channels_core::adapter::transcript::Transcripts;
 use channels_core::adapter::{AdapterHost, Refusal};
+use channels_core::settings::Allow;
 use channels_core::state::{Expect, Record, RecordKey, StateError, StateResult};
 use channels_core::{Bytes, Event, async_trait};
 
@@ -20,6 +21,7 @@ pub struct ChannelHost {
     prefix: String,
     public_url: Option<String>,
     gateway: bool,
+    allow: Option<Allow>,
     is_tailed: bool,
 }
 
@@ -32,6 +34,7 @@ impl ChannelHost {
             prefix: channel.prefix.clone(),
             public_url: shared.settings.public_url.as_ref().map(|url| url.trim_end_matches('/').to_owned()),
             gateway: channel.settings.gateway,
+            allow: channel.settings.allow.clone(),
             is_tailed: channel.is_tailed(),
         }
     }
@@ -70,6 +73,10 @@ impl AdapterHost for ChannelHost {
 
     fn gateway(&self) -> bool {
         self.gateway
+    }
+
+    fn allowed(&self) -> &[String] {
+        if let Some(Allow::Only(entries)) = &self.allow { entries } else { &[] }
     }
 
     async fn accept(&self, events: Vec<Event>) -> Result<(), Refusal> {
