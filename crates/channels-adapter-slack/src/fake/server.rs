@@ -71,6 +71,7 @@ async fn handle(Extract(state): Extract<Shared>, request: Parts, body: Bytes) ->
         "download" => state.lock().download(name, token),
         "upload" => state.lock().upload(name, body),
         "response_url" => "ok".into_response(),
+        "" => page(StatusCode::OK, "Sign in"),
         _ => StatusCode::NOT_FOUND.into_response(),
     };
     match fault.unwrap_or(Fault::None) {

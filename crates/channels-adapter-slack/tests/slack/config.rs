@@ -90,7 +90,7 @@ async fn a_refused_token_stops_start_up() {
     let slack = fake.adapter_with(SlackConfig { bot_token: Some("xoxb-hush".into()), ..Default::default() }).unwrap();
     let error = slack.start(RecordingHost::new().cx()).await.unwrap_err();
     assert_eq!(error.failure, Failure::Credentials);
-    assert_eq!(error.detail, "cannot sign in with SLACK_BOT_TOKEN: auth.test: invalid_auth");
+    assert_eq!(error.detail, "cannot sign in with SLACK_BOT_TOKEN: auth.test: Slack answered 200 invalid_auth");
 }
 
 #[tokio::test]

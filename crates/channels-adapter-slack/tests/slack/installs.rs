@@ -65,7 +65,7 @@ async fn the_state_works_once_and_only_in_the_browser_that_got_it() {
     let query = || format!("code={}&state={state}", bot.fake.approve("T1", None));
     assert_eq!(come_back(&bot, query(), "").await, 401);
     assert_eq!(come_back(&bot, query(), &other_browser).await, 401);
-    assert_eq!(come_back(&bot, "code=x&state=".into(), "channels_slack_state=").await, 401);
+    assert_eq!(come_back(&bot, "code=x&state=".into(), "channels_install_state=").await, 401);
     assert!(bot.fake.calls("oauth.v2.access").is_empty());
     assert_eq!(come_back(&bot, query(), &cookie).await, 200);
     assert_eq!(come_back(&bot, query(), &cookie).await, 401);
