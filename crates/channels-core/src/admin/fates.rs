@@ -130,7 +130,8 @@ pub enum Outcome {
     NoHandler,
     /// It had been delivered before.
     Duplicate,
-    /// Its thread had too many events waiting, or the store was down. The platform was told to send it again.
+    /// Its thread had too many events waiting, or the store was down. The platform was told to send it again,
+    /// unless it came to a full thread by socket or poll.
     Refused,
     /// The agent was told to leave the thread.
     Muted,

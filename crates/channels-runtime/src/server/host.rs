@@ -82,7 +82,7 @@ impl AdapterHost for ChannelHost {
     async fn accept(&self, events: Vec<Event>) -> Result<(), Refusal> {
         let shared = self.shared()?;
         let channel = shared.channel(&self.id).filter(|channel| !channel.is_removed());
-        ingest::ingest(&shared, &channel.ok_or_else(Refusal::not_found)?, events).await
+        ingest::ingest(&shared, &channel.ok_or_else(Refusal::not_found)?, events, ingest::WhenFull::Stretch).await
     }
 
     fn connected(&self) {

@@ -138,7 +138,7 @@ pub(super) async fn receive(
     let key = |event: &channels_core::Event| stored::conversation_key(&channel.id, &event.thread.id);
     let is_taken = |event: &&channels_core::Event| channel.rules().admit(event) != Admission::Drop;
     let host = host.map(|host| (host, received.events.iter().filter(is_taken).map(key).collect()));
-    let stored = ingest::ingest(shared, channel, received.events).await;
+    let stored = ingest::ingest(shared, channel, received.events, ingest::WhenFull::Refuse).await;
     // Some of a refused request's events may be stored all the same.
     if let Some((host, keys)) = host {
         serverless::keep_awake(shared, &host, keys);

@@ -15,8 +15,23 @@ use crate::deliver;
 use crate::route::{self, Admission};
 use crate::stored::{self, Inbound, Input, Story};
 
+/// What becomes of an event whose thread has `max_pending_per_thread` waiting.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WhenFull {
+    /// Its sender is told to try again.
+    Refuse,
+    /// The thread takes ten times as many, and then drops them. A socket or a poll has one cursor for all threads,
+    /// so a refusal would hold up every other.
+    Stretch,
+}
+
 /// Takes a platform's events. After `Ok` they may be acknowledged.
-pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Vec<Event>) -> Result<(), Refusal> {
+pub async fn ingest(
+    shared: &Arc<Shared>,
+    channel: &Arc<LiveChannel>,
+    events: Vec<Event>,
+    when_full: WhenFull,
+) -> Result<(), Refusal> {
     let mut admitted = Vec::new();
     for mut event in events {
         if !deliver::aim_report(shared, channel, &mut event).await? {
@@ -50,7 +65,7 @@ pub async fn ingest(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, events: Ve
     if let Some(install) = channel.install.as_ref().filter(|_| !admitted.is_empty()) {
         install.share.pace().await;
     }
-    store(shared, channel, admitted).await
+    store_as(shared, channel, admitted, when_full).await
 }
 
 /// Counts an event that is not stored. Reactions, edits and the like would crowd messages out of the list.
@@ -119,6 +134,15 @@ pub async fn store(
     channel: &Arc<LiveChannel>,
     events: Vec<(Inbound, Admission)>,
 ) -> Result<(), Refusal> {
+    store_as(shared, channel, events, WhenFull::Refuse).await
+}
+
+async fn store_as(
+    shared: &Arc<Shared>,
+    channel: &Arc<LiveChannel>,
+    events: Vec<(Inbound, Admission)>,
+    when_full: WhenFull,
+) -> Result<(), Refusal> {
     if events.is_empty() {
         return Ok(());
     }
@@ -126,12 +150,15 @@ pub async fn store(
         return Err(Refusal::unavailable("the server has stopped"));
     }
     let take = |(event, admission)| {
-        let (incoming, seat) = incoming(shared, channel, &event, admission);
+        let (mut incoming, seat) = incoming(shared, channel, &event, admission);
+        if when_full == WhenFull::Stretch {
+            incoming.max_pending = incoming.max_pending.saturating_mul(10);
+        }
         (incoming, (event, seat))
     };
     let (events, sources) = events.into_iter().map(take).unzip();
     // The store may hand us a lease, so the write has to be seen through even if the caller goes away.
-    let accepting = tokio::spawn(accept(shared.clone(), channel.clone(), events, sources));
+    let accepting = tokio::spawn(accept(shared.clone(), channel.clone(), events, sources, when_full));
     accepting.await.unwrap_or_else(|_| Err(Refusal::unavailable("the store is unavailable")))
 }
 
@@ -170,6 +197,7 @@ async fn accept(
     channel: Arc<LiveChannel>,
     events: Vec<Incoming>,
     sources: Vec<(Inbound, Option<Seat>)>,
+    when_full: WhenFull,
 ) -> Result<(), Refusal> {
     let (keys, now): (Vec<_>, _) = (events.iter().map(|event| event.key.clone()).collect(), shared.state.now());
     let answers = shared.state.accept(events).await.inspect_err(|error| {
@@ -185,7 +213,9 @@ async fn accept(
             (Accepted::Full, _) => {
                 tracing::warn!(channel = %channel.id, thread = key.thread, "an event is refused: its thread has too many waiting");
                 note_dropped(&shared, &channel, &event, Outcome::Refused);
-                outcome = Err(Refusal::unavailable("this thread has too many messages waiting"));
+                if when_full == WhenFull::Refuse {
+                    outcome = Err(Refusal::unavailable("this thread has too many messages waiting"));
+                }
             }
             (Accepted::Duplicate, _) => note_dropped(&shared, &channel, &event, Outcome::Duplicate),
             (Accepted::NotFollowed, _) => note_dropped(&shared, &channel, &event, Outcome::NotAddressed),
