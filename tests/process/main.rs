@@ -12,12 +12,17 @@
 mod adapters;
 mod bad_input;
 mod browser;
+mod chat;
+mod console;
+mod doctor;
 #[path = "../fakes.rs"]
 mod fakes;
 mod first_try;
 mod lifecycle;
 mod logs;
 mod mistakes;
+mod new_user;
 mod remote_agent;
 mod settings;
 mod support;
+mod tunnel;

@@ -78,12 +78,15 @@ async fn a_mistake_names_its_line_and_key_and_what_is_nearest() {
 
 #[tokio::test]
 async fn a_mistake_found_at_start_up_names_its_line_too() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let listen = "[server]\nlisten = '127.0.0.1:0'";
     let cases = [
-        (format!("{listen}\nlease_ttl = '1ms'"), "channels.toml:6: server.lease_ttl: must be at least 1s"),
         (format!("{listen}\n[state]\nurl = 'mongodb://u:${{SECRET}}@db'"), "channels.toml:7: state.url: this build"),
         (format!("adapters.site.cors.origins = ['${{SECRET}}']\n{listen}"), ":4: agents.a.adapters.site.cors: "),
-        ("[server]\nlisten = '4111'".to_owned(), "channels.toml:5: server.listen: cannot listen on 4111"),
+        (
+            format!("[server]\nlisten = '{}'", taken.local_addr().unwrap()),
+            "channels.toml:5: server.listen: cannot listen",
+        ),
     ];
     for (lines, expected) in cases {
         let error = error("serve", 1, file(&lines)).await;

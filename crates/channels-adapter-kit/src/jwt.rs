@@ -123,6 +123,11 @@ impl Verifier {
         Self { skew, ..self }
     }
 
+    /// Fetches the keys, if they are published and not at hand.
+    pub async fn check_keys(&self) -> Result<(), JwtError> {
+        self.keys.named(None).await.map(drop)
+    }
+
     /// Checks the token in `Authorization: Bearer`.
     pub async fn verify_request(&self, request: &Request) -> Result<Arc<Verified>, JwtError> {
         self.verify(bearer(request).ok_or(JwtError::Invalid("the request has no bearer token"))?).await

@@ -5,6 +5,7 @@ use channels_core::adapter::{
     Refusal, Request, Started,
 };
 use channels_core::markdown::{Limit, Plain};
+use channels_core::setup::Setup;
 use channels_core::{Adapter, Author, ConfigError, InstallId, MessageId, SecretString, ThreadRef, UserId, async_trait};
 
 use crate::identity::{self, Identity};
@@ -189,6 +190,10 @@ impl Adapter for Web {
 
     async fn send(&self, _: &ThreadRef, _: Post<'_>) -> PlatformResult<Option<MessageId>> {
         Err(Failure::Rejected.because("web replies are read from the transcript, not sent"))
+    }
+
+    fn setup(&self) -> Option<&dyn Setup> {
+        Some(self)
     }
 
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {

@@ -11,7 +11,7 @@ use crate::{Anonymous, Jwt, Web};
 
 /// Builds [`Web`] from a table whose type is `web`.
 pub const FACTORY: AdapterFactory =
-    AdapterFactory { kind: "web", schema: || schemars::schema_for!(Settings), build, connect: &[] };
+    AdapterFactory { kind: "web", schema: || schemars::schema_for!(Settings), build, connect: crate::setup::CONNECT };
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -95,7 +95,7 @@ impl Jwt {
 }
 
 pub(crate) struct JwtUsers {
-    verifier: Verifier,
+    pub verifier: Verifier,
     user_claim: String,
     roles_claim: Option<String>,
 }

@@ -36,6 +36,7 @@ mod page;
 mod reply;
 mod response;
 mod routes;
+mod setup;
 mod upload;
 mod version;
 mod visitors;

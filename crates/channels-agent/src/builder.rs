@@ -33,6 +33,16 @@ impl Agent {
             changes: Vec::new(),
         }
     }
+
+    /// Its model.
+    pub fn responder(&self) -> &dyn Responder {
+        &*self.0.responder
+    }
+
+    /// Where its tools come from, besides its own.
+    pub fn tool_sources(&self) -> &[Arc<dyn ToolSource>] {
+        &self.0.tool_sources
+    }
 }
 
 /// The kinds of event that have a handler.

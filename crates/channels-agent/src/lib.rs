@@ -48,8 +48,8 @@ pub use channels_model as providers;
 #[cfg(feature = "local")]
 pub use channels_model_local as local;
 pub use channels_runtime::{
-    AgentSettings, ChannelReport, Concurrency, Connection, EventSettings, InlineLink, InstallAdapter, LockScope,
-    Phrase, Phrases, Resolve, Runtime, ServerSettings, ThreadContext, WaitUntil,
+    AgentSettings, ChannelReport, ChannelScope, Concurrency, Connection, EventSettings, InlineLink, InstallAdapter,
+    LockScope, Phrase, Phrases, Resolve, Runtime, ServerSettings, ThreadContext, WaitUntil,
 };
 #[cfg(feature = "postgres")]
 pub use channels_state_postgres as postgres;

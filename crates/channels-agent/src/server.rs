@@ -21,6 +21,7 @@ pub struct Server {
     state: Option<Arc<dyn StateAdapter>>,
     state_url: String,
     settings: ServerSettings,
+    reserved: Option<(TcpListener, SocketAddr)>,
     #[cfg(feature = "admin")]
     admin: Option<crate::AdminSettings>,
 }
@@ -32,6 +33,7 @@ impl Default for Server {
             state: None,
             state_url: Self::DEFAULT_STATE_URL.to_owned(),
             settings: ServerSettings::default(),
+            reserved: None,
             #[cfg(feature = "admin")]
             admin: None,
         }
@@ -124,12 +126,26 @@ impl Server {
         Runtime::start(agents, state, self.settings).await
     }
 
-    /// Takes the address and starts the agents. Requests that come meanwhile wait.
-    pub async fn bind(self) -> Result<Listening, ConfigError> {
+    /// Takes the address ahead of [`Server::bind`], for a setting that depends on the port, such as a tunnel's URL.
+    pub async fn reserve(&mut self) -> Result<SocketAddr, ConfigError> {
+        let reserved = self.take_listener().await?;
+        Ok(self.reserved.insert(reserved).1)
+    }
+
+    async fn take_listener(&mut self) -> Result<(TcpListener, SocketAddr), ConfigError> {
+        if let Some(reserved) = self.reserved.take() {
+            return Ok(reserved);
+        }
         let listen = &self.settings.listen;
         let failed = |error| ConfigError::at("server.listen", format!("cannot listen on {listen}: {error}"));
         let listener = TcpListener::bind(listen).await.map_err(failed)?;
         let address = listener.local_addr().map_err(failed)?;
+        Ok((listener, address))
+    }
+
+    /// Takes the address and starts the agents. Requests that come meanwhile wait.
+    pub async fn bind(mut self) -> Result<Listening, ConfigError> {
+        let (listener, address) = self.take_listener().await?;
         Ok(Listening { listener, address, runtime: self.start().await? })
     }
 

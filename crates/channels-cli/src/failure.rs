@@ -33,3 +33,5 @@ impl From<std::io::Error> for Failure {
         Self::Stopped(error.to_string())
     }
 }
+
+impl std::error::Error for Failure {}

@@ -1,47 +1,69 @@
 //! What the binary prints when it is ready.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
+use channels_agent::setup::{Step, paste_webhook};
 use channels_agent::{ChannelReport, Connection};
 
 /// What was loaded, in words that hold no secret.
 pub struct Summary {
     pub store: String,
     pub public_url: Option<String>,
+    /// Where the console is, once it is served.
+    pub console: Option<String>,
     pub agents: Vec<AgentSummary>,
 }
 
 pub struct AgentSummary {
     pub id: String,
     pub model: String,
-    pub channels: Vec<String>,
+    pub channels: Vec<ChannelSummary>,
+}
+
+pub struct ChannelSummary {
+    pub name: String,
+    /// The adapter's steps, if a person has to enter its webhook on the platform.
+    pub by_hand: &'static [Step],
+}
+
+/// An address at which this machine reaches a listener.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
 }
 
 impl Summary {
     pub fn checked(&self) -> String {
-        let agents = self
-            .agents
-            .iter()
-            .map(|agent| format!("Agent {}: {}; {}\n", agent.id, agent.model, agent.channels.join(", ")));
+        let agents = self.agents.iter().map(|agent| {
+            let names: Vec<_> = agent.channels.iter().map(|channel| channel.name.as_str()).collect();
+            format!("Agent {}: {}; {}\n", agent.id, agent.model, names.join(", "))
+        });
         format!(
-            "The keys and agents are valid. Only `serve` tries the server's settings, the store and the credentials.\nStore: {}\n{}",
+            "The settings are valid. `channels doctor` tries the store, the model and the credentials too.\nStore: {}\n{}",
             self.store,
             agents.collect::<String>()
         )
     }
 
     pub fn serving(&self, address: SocketAddr, channels: &[ChannelReport]) -> String {
-        let mut local = address;
-        if local.ip().is_unspecified() {
-            local.set_ip(Ipv4Addr::LOCALHOST.into());
-        }
+        let local = reachable(address);
         let base = self.public_url.as_deref().map_or(format!("http://{local}"), |url| url.trim_end_matches('/').into());
         let mut lines = vec![format!("Listening on http://{address}"), format!("Store: {}", self.store)];
+        lines.extend(self.console.iter().map(|link| format!("Console: {link}")));
         for agent in &self.agents {
             lines.extend([String::new(), format!("Agent {}", agent.id), format!("  Model: {}", agent.model)]);
             for channel in channels.iter().filter(|channel| channel.agent == agent.id) {
+                // The console's playground is not in the file.
+                let Some(written) = agent.channels.iter().find(|written| written.name == channel.name) else {
+                    continue;
+                };
+                let webhook = format!("{base}{}/webhook", channel.prefix);
                 lines.push(format!("  {}: {}", channel.name, status(channel)));
-                lines.push(format!("    Webhook: {base}{}/webhook", channel.prefix));
+                lines.push(format!("    Webhook: {webhook}"));
+                let paste = paste_webhook(written.by_hand, &webhook).filter(|_| self.public_url.is_some());
+                lines.extend(paste.map(|step| format!("    If you have not yet: {step}")));
                 let links = channel.started.iter().flat_map(|started| &started.links);
                 lines.extend(links.map(|(label, path)| format!("    {label}: {base}{}/{path}", channel.prefix)));
             }

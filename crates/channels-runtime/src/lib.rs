@@ -25,5 +25,5 @@ pub use agent::{AgentDefinition, Handlers, Instructions, MediaRule, Resolve, Res
 pub use events::EventSettings;
 pub use offer::{InstallAdapter, Installs};
 pub use phrases::{Phrase, Phrases};
-pub use server::{ChannelReport, Connection, Hosting, Runtime, WaitUntil, WaitUntilResolver};
+pub use server::{ChannelReport, ChannelScope, Connection, Hosting, Runtime, WaitUntil, WaitUntilResolver};
 pub use settings::{AgentSettings, Concurrency, InlineLink, LockScope, ServerSettings, ThreadContext};

@@ -135,6 +135,11 @@ fn lock(path: &Path) -> Result<FileLock> {
     }
 }
 
+pub fn is_locked(path: &Path) -> bool {
+    let file = path.canonicalize().and_then(|path| File::open(path.with_added_extension("lock")));
+    file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
 /// Whether the file holds nothing yet. It is an error if it holds anything but a store that we can read.
 fn is_new(connection: &Connection) -> Result<bool> {
     let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)

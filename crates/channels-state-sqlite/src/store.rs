@@ -62,6 +62,18 @@ impl SqliteState {
         export::start(path).map_err(|why| open::error(path, why))
     }
 
+    /// Whether a server holds the store, so that it can only be read.
+    pub fn is_in_use(url: &str) -> bool {
+        open::path_in(url).is_ok_and(open::is_locked)
+    }
+
+    /// [`StateAdapter::get`] without opening the store for writing, so a server may be using it.
+    pub fn get_url(url: &str, key: &RecordKey) -> Result<Option<Record>, ConfigError> {
+        let path = open::path_in(url)?;
+        let read = open::snapshot(path).and_then(|sql| Ok(sql.get(key, channels_core::Timestamp::now())?));
+        read.map_err(|why| open::error(path, why))
+    }
+
     /// The default settings, to change and then open.
     pub fn options() -> SqliteOptions {
         SqliteOptions::default()

@@ -1,6 +1,6 @@
 //! Starts, watches and ends child processes.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -30,6 +30,10 @@ impl Folder {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, contents).unwrap();
         self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
     /// The binary, run here with no variables.
@@ -68,7 +72,11 @@ fn collect(pipe: impl Read + Send + 'static, text: Arc<Mutex<String>>) -> JoinHa
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
-        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        Self::with_input(command, Stdio::null())
+    }
+
+    fn with_input(command: &mut Command, input: Stdio) -> Self {
+        let child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = child.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
         let output = [Arc::default(), Arc::default()];
         let readers = [
@@ -80,7 +88,13 @@ impl Process {
 
     /// Runs a command that must end with this code. Gives what it wrote to both streams.
     pub async fn ends_with(code: i32, command: &mut Command) -> String {
-        let mut process = Self::spawn(command);
+        Self::typed_into(code, command, "").await
+    }
+
+    /// The same, with this on its standard input.
+    pub async fn typed_into(code: i32, command: &mut Command, input: &str) -> String {
+        let mut process = Self::with_input(command, Stdio::piped());
+        process.child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         assert_eq!(process.exit_code().await, Some(code));
         process.stdout() + &process.log()
     }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod bad_input;
+mod connect;
 mod edits;
 mod embed;
 mod history;

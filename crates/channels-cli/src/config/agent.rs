@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use channels_agent::providers::{Models, RemoteConfig, StringOrTable, TranscriptionConfig};
 use channels_agent::settings::ChannelSettings;
-use channels_agent::{Agent, AgentBuilder, AgentSettings, Channel, ConfigError, On, from_settings};
+use channels_agent::setup::needs_webhook;
+use channels_agent::{AdapterFactory, Agent, AgentBuilder, AgentSettings, Channel, ConfigError, On, from_settings};
 use schemars::{JsonSchema, json_schema, schema_for};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Context, Table, read_text, schema, under};
-use crate::summary::AgentSummary;
+use crate::Registry;
+use crate::summary::{AgentSummary, ChannelSummary};
 
 /// The keys of `[agents.ID]` that are not in [`AgentSettings`].
 #[derive(Deserialize, JsonSchema)]
@@ -51,7 +53,12 @@ enum OnName {
 struct Kind(#[serde(with = "OnName")] On);
 
 /// An error's key is relative to the agent's table.
-pub fn build(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(Agent, AgentSummary), ConfigError> {
+pub fn build(id: &str, table: Value, cx: &Context<'_>) -> Result<(Agent, AgentSummary), ConfigError> {
+    let (builder, summary) = builder(id, table, cx)?;
+    Ok((builder.build()?, summary))
+}
+
+pub fn builder(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(AgentBuilder, AgentSummary), ConfigError> {
     let own = schema_for!(AgentTable);
     schema::check(&mut table, &[&own, &schema_for!(AgentSettings)])?;
     let own: AgentTable = from_settings(schema::take(&mut table, &own).into())?;
@@ -83,13 +90,22 @@ pub fn build(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(Agent, Age
         builder = builder.disable(kind);
     }
     for (name, table) in own.adapters {
-        builder = builder.adapter(channel(&name, table, cx).map_err(under(&format!("adapters.{name}")))?);
-        summary.channels.push(name);
+        let key = format!("adapters.{name}");
+        let steps = factory(&name, &table, cx.registry).map_err(under(&key))?.connect;
+        let channel = channel(&name, table, cx).map_err(|mut error| {
+            if error.message.contains(" is not set") && !steps.is_empty() {
+                error.message += &format!("\n`channels connect {name}` sets it up.");
+            }
+            under(&key)(error)
+        })?;
+        let is_by_hand = needs_webhook(&channel) && channel.adapter.registrar().is_none();
+        summary.channels.push(ChannelSummary { name, by_hand: if is_by_hand { steps } else { &[] } });
+        builder = builder.adapter(channel);
     }
     for (name, table) in own.mcp {
         builder = add_mcp(builder, &name, table, cx).map_err(under(&format!("mcp.{name}")))?;
     }
-    Ok((builder.build()?, summary))
+    Ok((builder, summary))
 }
 
 /// The embedded model's name may be a folder.
@@ -100,17 +116,17 @@ fn find_folder(id: &mut String, cx: &Context<'_>) {
     }
 }
 
-fn channel(name: &str, mut table: Value, cx: &Context<'_>) -> Result<Channel, ConfigError> {
-    let kind = table.as_object_mut().and_then(|table| table.remove("type"));
-    let kind: Option<String> = kind.map(from_settings).transpose().map_err(under("type"))?;
-    let wanted = kind.as_deref().unwrap_or(name);
-    let Some(factory) = cx.registry.adapters.iter().find(|factory| factory.kind.eq_ignore_ascii_case(wanted)) else {
-        let kinds: Vec<_> = cx.registry.adapters.iter().map(|factory| factory.kind).collect();
-        return Err(ConfigError::at(
-            "type",
-            format!("unknown adapter {wanted:?}; {}", schema::suggest(wanted, &kinds)),
-        ));
-    };
+/// The kind of adapter that a channel's table is for.
+pub fn factory(name: &str, table: &Value, registry: &Registry) -> Result<AdapterFactory, ConfigError> {
+    let kind: Option<String> = table.get("type").cloned().map(from_settings).transpose().map_err(under("type"))?;
+    registry.find(kind.as_deref().unwrap_or(name)).map_err(|message| ConfigError::at("type", message))
+}
+
+pub fn channel(name: &str, mut table: Value, cx: &Context<'_>) -> Result<Channel, ConfigError> {
+    let factory = factory(name, &table, cx.registry)?;
+    if let Some(table) = table.as_object_mut() {
+        table.remove("type");
+    }
     let common = schema_for!(ChannelSettings);
     schema::check(&mut table, &[&common, &(factory.schema)(), &json_schema!({ "properties": { "type": true } })])?;
     let written = schema::take(&mut table, &common);

@@ -3,14 +3,16 @@
 mod agent;
 mod dotenv;
 mod form;
+mod json_schema;
+mod parts;
 mod reference;
 mod schema;
 mod source;
-mod starter;
+pub mod starter;
 
 use std::path::Path;
 
-use channels_agent::{ConfigError, Env, Server, ServerSettings, from_settings};
+use channels_agent::{AdminSettings, ConfigError, Env, Server, ServerSettings, from_settings};
 use schemars::{JsonSchema, schema_for};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -20,16 +22,22 @@ use crate::args::Options;
 use crate::summary::Summary;
 use crate::{Failure, Registry};
 pub use dotenv::environment;
+pub use json_schema::json_schema;
+pub use parts::{Parts, own_settings};
 pub use reference::settings_reference;
+pub use schema::suggest;
 use source::Source;
 
 type Table = Map<String, Value>;
+
+const NO_AGENT: &str = "there is no agent; add a table such as [agents.support]";
 
 /// A server that has not started, with what is needed to talk about it.
 pub struct Plan {
     pub server: Server,
     pub summary: Summary,
     pub source: Source,
+    pub admin: AdminSettings,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -37,6 +45,7 @@ pub struct Plan {
 struct File {
     server: Table,
     state: Table,
+    admin: Table,
     agents: Table,
 }
 
@@ -63,30 +72,50 @@ struct Context<'a> {
 }
 
 pub fn load(file: Option<&Path>, options: &Options, env: &Env, registry: &Registry) -> Result<Plan, Failure> {
-    let (source, root, choice) = match file {
-        Some(file) => Source::read(file, env).map(|(source, root)| (source, root, None))?,
-        None => starter::settings(options, env).map(|(root, choice)| (Source::default(), root, choice))?,
-    };
+    let (source, root, choice) = source_of(file, options, env)?;
     let source = if options.listen.is_some() { source.with_flag("server.listen", "--listen") } else { source };
     let cx = Context { folder: folder_of(file), env, registry };
-    let (server, mut summary) =
+    let (server, mut summary, admin) =
         build(root, options.listen.as_deref(), &cx).map_err(|error| Failure::Mistake(source.explain(&error)))?;
     if let (Some(choice), [agent]) = (choice, &mut *summary.agents) {
         agent.model = format!("{} ({choice})", agent.model);
     }
-    Ok(Plan { server, summary, source })
+    Ok(Plan { server, summary, source, admin })
+}
+
+/// The file or what stands in for it, and then why its model was chosen.
+fn source_of(file: Option<&Path>, options: &Options, env: &Env) -> Result<(Source, Value, Option<String>), Failure> {
+    match file {
+        Some(file) => {
+            options.allow_file(file)?;
+            Source::read(file, env).map(|(source, root)| (source, root, None))
+        }
+        None => starter::settings(options, env).map(|(root, choice)| (Source::default(), root, choice)),
+    }
 }
 
 /// The URL of the store that `load` would choose, with no agent built.
 pub fn state_url(file: Option<&Path>, env: &Env) -> Result<String, Failure> {
-    let Some(file) = file else { return Ok(StateTable::default().url) };
-    let (source, root) = Source::read(file, env)?;
-    let table = read(root).and_then(|file: File| read(file.state.into()).map_err(under("state")));
-    let StateTable { url } = table.map_err(|error| Failure::Mistake(source.explain(&error)))?;
-    Ok(store(url, folder_of(Some(file))).0)
+    let StateTable { url } = one_table(file, env, |file| read(file.state.into()).map_err(under("state")))?;
+    Ok(store(url, folder_of(file)).0)
 }
 
-fn build(root: Value, listen: Option<&str>, cx: &Context<'_>) -> Result<(Server, Summary), ConfigError> {
+/// The table `[admin]`, with no agent built.
+pub fn admin_settings(file: Option<&Path>, env: &Env) -> Result<AdminSettings, Failure> {
+    one_table(file, env, |file| admin_table(file.admin, env))
+}
+
+fn one_table<T>(
+    file: Option<&Path>,
+    env: &Env,
+    take: impl FnOnce(File) -> Result<T, ConfigError>,
+) -> Result<T, Failure> {
+    let (source, root) =
+        file.map_or_else(|| Ok((Source::default(), Table::new().into())), |file| Source::read(file, env))?;
+    read(root).and_then(take).map_err(|error| Failure::Mistake(source.explain(&error)))
+}
+
+fn build(root: Value, listen: Option<&str>, cx: &Context<'_>) -> Result<(Server, Summary, AdminSettings), ConfigError> {
     let file: File = read(root)?;
     let mut settings: ServerSettings = read(file.server.into()).map_err(under("server"))?;
     settings.encryption_key =
@@ -94,19 +123,25 @@ fn build(root: Value, listen: Option<&str>, cx: &Context<'_>) -> Result<(Server,
     if let Some(listen) = listen {
         settings.listen = listen.to_owned();
     }
+    settings.check()?;
+    let admin = admin_table(file.admin, cx.env)?;
     let StateTable { url } = read(file.state.into()).map_err(under("state"))?;
     let (url, store) = store(url, cx.folder);
     if file.agents.is_empty() {
-        return Err(ConfigError::new("there is no agent; add a table such as [agents.support]"));
+        return Err(ConfigError::new(NO_AGENT));
     }
-    let mut summary = Summary { store, public_url: settings.public_url.clone(), agents: Vec::new() };
-    let mut server = Server::new().settings(settings).state_url(url);
+    let mut summary = Summary { store, public_url: settings.public_url.clone(), console: None, agents: Vec::new() };
+    let mut server = Server::new().settings(settings).state_url(url).admin(admin.clone());
     for (id, table) in file.agents {
         let (agent, about) = agent::build(&id, table, cx).map_err(under(&format!("agents.{id}")))?;
         server = server.agent(agent);
         summary.agents.push(about);
     }
-    Ok((server, summary))
+    Ok((server, summary, admin))
+}
+
+fn admin_table(table: Table, env: &Env) -> Result<AdminSettings, ConfigError> {
+    read::<AdminSettings>(table.into()).map_err(under("admin"))?.or_env(env)
 }
 
 /// The URL to open, and a name for it without the password that a server's URL may hold.
@@ -124,7 +159,7 @@ fn store(url: String, folder: &Path) -> (String, String) {
     }
 }
 
-fn folder_of(file: Option<&Path>) -> &Path {
+pub fn folder_of(file: Option<&Path>) -> &Path {
     file.and_then(Path::parent).unwrap_or(Path::new(""))
 }
 
@@ -139,9 +174,13 @@ fn under(table: &str) -> impl Fn(ConfigError) -> ConfigError {
     move |error| ConfigError::at(error.key.map_or(table.to_owned(), |key| format!("{table}.{key}")), error.message)
 }
 
-/// A text file's contents, with plain line ends and without the mark that some editors put first.
 fn read_text(path: &Path) -> std::io::Result<String> {
-    Ok(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(plain_text(&std::fs::read_to_string(path)?))
+}
+
+/// A file's text with plain line ends, and without the mark that some editors put first.
+pub fn plain_text(raw: &str) -> String {
+    raw.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The number of the line that holds this byte.

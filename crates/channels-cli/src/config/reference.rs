@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use channels_agent::settings::ChannelSettings;
-use channels_agent::{AgentSettings, Phrase, ServerSettings};
+use channels_agent::{AdminSettings, AgentSettings, Phrase, ServerSettings};
 use schemars::{Schema, schema_for};
 use serde_json::{Value, json};
 
@@ -17,6 +17,7 @@ pub fn settings_reference(registry: &Registry) -> String {
     let mut sections = vec![
         section("`[server]`", &[schema_for!(ServerSettings)]),
         section("`[state]`", &[schema_for!(StateTable)]),
+        section("`[admin]`", &[schema_for!(AdminSettings)]),
         section("`[agents.ID]`", &[schema_for!(AgentTable), schema_for!(AgentSettings)]),
         section("`[agents.ID.adapters.NAME]`: every adapter", &[schema_for!(ChannelSettings)]),
     ];

@@ -9,7 +9,9 @@ use crate::Failure;
 use crate::args::Options;
 
 /// The adapter that needs no account.
-const CHAT_PAGE: &str = "web";
+pub const CHAT_PAGE: &str = "web";
+
+pub const AGENT: &str = "assistant";
 
 const INSTRUCTIONS: &str = "You are a helpful assistant. Answer briefly.";
 
@@ -17,9 +19,9 @@ const SMALL_MODEL_NOTICE: &str = "This is a small model for trying things out, a
     For a real one, set a key such as `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, or start with `--model provider/model`.";
 
 #[cfg(feature = "local")]
-const EMBEDDED: Option<&str> = Some(channels_agent::local::DEFAULT_MODEL);
+pub const EMBEDDED: Option<&str> = Some(channels_agent::local::DEFAULT_MODEL);
 #[cfg(not(feature = "local"))]
-const EMBEDDED: Option<&str> = None;
+pub const EMBEDDED: Option<&str> = None;
 
 /// The settings, and why this model was chosen if the user did not name it.
 pub fn settings(options: &Options, env: &Env) -> Result<(Value, Option<String>), Failure> {
@@ -31,29 +33,32 @@ pub fn settings(options: &Options, env: &Env) -> Result<(Value, Option<String>),
         }
         (None, None, None) => return Err(no_model()),
     };
-    let is_small = model.split('/').next().is_some_and(|provider| provider.eq_ignore_ascii_case("local"));
     let mut kinds: Vec<_> = options.adapters.iter().map(|kind| kind.to_ascii_lowercase()).collect();
     if kinds.is_empty() {
         kinds.push(CHAT_PAGE.to_owned());
     }
+    Ok((json!({ "agents": { AGENT: agent(&model, kinds.iter().map(String::as_str)) } }), why))
+}
+
+/// A first agent's table.
+pub fn agent<'a>(model: &str, kinds: impl Iterator<Item = &'a str>) -> Value {
+    let is_small = model.split('/').next().is_some_and(|provider| provider.eq_ignore_ascii_case("local"));
     let table =
         |kind: &str| if is_small && kind == CHAT_PAGE { json!({ "notice": SMALL_MODEL_NOTICE }) } else { json!({}) };
-    let adapters: Table = kinds.iter().map(|kind| (kind.clone(), table(kind))).collect();
-    let agent = json!({
-        "name": "Assistant",
-        "model": model,
-        "instructions": INSTRUCTIONS,
+    let adapters: Table = kinds.map(|kind| (kind.to_owned(), table(kind))).collect();
+    let mut agent = json!({ "name": "Assistant", "model": model, "instructions": INSTRUCTIONS, "adapters": adapters });
+    if is_small {
         // A tiny model takes the note about where it is for its topic.
-        "thread_context": { "add_system_message": !is_small },
-        "adapters": adapters,
-    });
-    Ok((json!({ "agents": { "assistant": agent } }), why))
+        agent["thread_context"] = json!({ "add_system_message": false });
+    }
+    agent
 }
 
 fn no_model() -> Failure {
     let variables: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider.key_variables.first().copied()).collect();
     Failure::Mistake(format!(
         "there is no model. To get one, do one of these:
+  - run `channels init`, which asks for one
   - set one of {}, in the environment or in .env
   - run Ollama and pass `--model ollama/NAME`
   - build with `--features local` for a small embedded model that needs no key

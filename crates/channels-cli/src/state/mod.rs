@@ -8,11 +8,11 @@ use std::io::{BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use channels_agent::state::Export;
-use channels_agent::{Result, StateAdapter, export_state, open_state};
+use channels_agent::{Env, Result, StateAdapter, export_state, open_state};
 use futures_util::TryStreamExt;
 use tempfile::NamedTempFile;
 
-use crate::{Failure, args, config, logs};
+use crate::{Failure, config};
 use file::Reader;
 
 /// An import is written about this many bytes at a time.
@@ -30,25 +30,22 @@ pub enum Command {
 pub struct Options {
     /// The export [default: standard output or input]
     file: Option<PathBuf>,
-    /// The settings file that names the store [default: channels.toml, if it exists]
-    #[arg(short, long, value_name = "FILE")]
-    config: Option<PathBuf>,
     /// The store, in place of a settings file
-    #[arg(long, conflicts_with = "config")]
+    #[arg(long)]
     url: Option<String>,
 }
 
-pub fn run(command: &Command) -> Result<(), Failure> {
+pub async fn run(command: &Command, settings: Option<&Path>, was_named: bool, env: &Env) -> Result<(), Failure> {
     let (Command::Export(options) | Command::Import(options)) = command;
-    let settings = options.config.as_deref().or(args::default_file()).filter(|_| options.url.is_none());
-    let env = config::environment(settings)?;
-    logs::start(&env);
-    let url = options.url.clone().map_or_else(|| config::state_url(settings, &env), Ok)?;
+    let url = match &options.url {
+        Some(_) if was_named => return Err(Failure::Mistake("--url cannot be used with --config".to_owned())),
+        Some(url) => url.clone(),
+        None => config::state_url(settings, env)?,
+    };
     let file = options.file.as_deref().filter(|file| *file != Path::new("-"));
-    let runtime = tokio::runtime::Runtime::new()?;
     let (done, items) = match command {
-        Command::Export(_) => ("Exported", runtime.block_on(export(&url, file))?),
-        Command::Import(_) => ("Imported", runtime.block_on(import(&url, file))?),
+        Command::Export(_) => ("Exported", export(&url, file).await?),
+        Command::Import(_) => ("Imported", import(&url, file).await?),
     };
     let _ = writeln!(std::io::stderr(), "{done} {items} items.");
     Ok(())

@@ -114,7 +114,7 @@ impl Runner<'_> {
             resumed_with: pending.resumed_with.clone(),
         };
         let limit = tool.time_limit.unwrap_or(conversation.agent().settings.tool_timeout);
-        let (span, start) = (tracing::debug_span!(target: SPANS, "tool", name = tool.spec.name), Instant::now());
+        let (span, start) = (tracing::debug_span!(target: SPANS, "tool", tool = tool.spec.name), Instant::now());
         scene.tell(|story| story.tool_calls += 1);
         let call = shield::caught(tool.tool.call(pending.call.arguments.clone(), cx)).instrument(span);
         let mut outcome = match tokio::time::timeout(limit, call).await {

@@ -6,19 +6,18 @@ use std::time::Duration;
 use channels_core::adapter::transcript::Transcripts;
 use channels_core::adapter::{AdapterHost, Refusal};
 use channels_core::settings::Allow;
-use channels_core::state::{Expect, Record, RecordKey, StateError, StateResult};
+use channels_core::state::{Expect, StateError, StateResult};
 use channels_core::{Bytes, Event, async_trait};
 
-use super::{Connection, LiveChannel, Shared, ingest};
+use super::{ChannelScope, Connection, LiveChannel, Shared, ingest};
 use crate::conversation::person_in;
-use crate::stored::space;
 
 /// The adapter keeps this and the runtime keeps the adapter, so it holds the runtime weakly.
 pub struct ChannelHost {
     shared: Weak<Shared>,
     pub(super) id: String,
     user_name: String,
-    prefix: String,
+    scope: ChannelScope,
     public_url: Option<String>,
     gateway: bool,
     allow: Option<Allow>,
@@ -31,7 +30,7 @@ impl ChannelHost {
             shared: Arc::downgrade(shared),
             id: channel.id.clone(),
             user_name: channel.agent.user_name().to_owned(),
-            prefix: channel.prefix.clone(),
+            scope: ChannelScope::new(&channel.agent.id, &channel.name),
             public_url: shared.settings.public_url.as_ref().map(|url| url.trim_end_matches('/').to_owned()),
             gateway: channel.settings.gateway,
             allow: channel.settings.allow.clone(),
@@ -43,17 +42,12 @@ impl ChannelHost {
         self.shared.upgrade().ok_or_else(|| StateError::Unavailable("the server has stopped".to_owned()))
     }
 
-    fn key(&self, name: &str) -> RecordKey {
-        RecordKey::new(space::ADAPTER, format!("{}/{name}", self.id))
-    }
-
     async fn put(&self, name: &str, value: Option<Bytes>, ttl: Option<Duration>, expect: Expect) -> StateResult<bool> {
         let shared = self.shared()?;
         let (state, whose) =
             (&shared.state, shared.channel(&self.id).and_then(|channel| channel.adapter.person_of(name)));
         let person = whose.map(|(install, user)| person_in(&self.id, &install, &user));
-        let (expires, owner) = (ttl.map(|ttl| state.now() + ttl), Some(format!("{}/", self.id)));
-        state.put(&self.key(name), value.map(|value| Record { value, expires, owner, person }), expect).await
+        self.scope.put(&**state, name, value, ttl, person, expect).await
     }
 }
 
@@ -64,7 +58,7 @@ impl AdapterHost for ChannelHost {
     }
 
     fn prefix(&self) -> &str {
-        &self.prefix
+        self.scope.prefix()
     }
 
     fn public_url(&self) -> Option<&str> {
@@ -92,7 +86,7 @@ impl AdapterHost for ChannelHost {
     }
 
     async fn get(&self, key: &str) -> StateResult<Option<Bytes>> {
-        Ok(self.shared()?.state.get(&self.key(key)).await?.map(|record| record.value))
+        Ok(self.shared()?.state.get(&self.scope.key(key)).await?.map(|record| record.value))
     }
 
     async fn set(&self, key: &str, value: Option<Bytes>, ttl: Option<Duration>) -> StateResult<()> {

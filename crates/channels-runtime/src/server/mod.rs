@@ -2,6 +2,7 @@
 
 mod admin;
 mod channel;
+mod check;
 mod connection;
 mod control;
 mod dispatch;
@@ -10,22 +11,23 @@ mod http;
 mod ingest;
 mod installs;
 mod lead;
+mod scope;
 mod serverless;
 mod shares;
 mod tail;
 mod workers;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use channels_core::{Admin, Bytes, ConfigError, Control, ExposeSecret, StateAdapter};
+use channels_core::{Admin, Bytes, ConfigError, Control, StateAdapter};
 use futures_util::future::{join_all, try_join_all};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 pub use channel::{ChannelReport, Connection, LiveChannel};
+pub use scope::ChannelScope;
 pub use serverless::{Hosting, WaitUntil, WaitUntilResolver};
 pub use shares::Seat;
 pub use tail::{announce_lines, announce_text};
@@ -103,7 +105,7 @@ impl Runtime {
         state: Arc<dyn StateAdapter>,
         settings: ServerSettings,
     ) -> Result<Self, ConfigError> {
-        check(&agents, &settings)?;
+        check::definitions(&agents, &settings)?;
         let mut agents: Vec<_> = agents.into_iter().map(Arc::new).collect();
         agents.sort_by(|a, b| a.id.cmp(&b.id));
         let models = agents.iter().flat_map(|agent| agent.installs.models.values().chain([&agent.responder]));
@@ -210,37 +212,6 @@ impl Drop for Runtime {
         self.shared.workers.enter(Phase::Ended);
         self.shared.workers.forget_all();
         self.shared.stopped.cancel();
-    }
-}
-
-fn check(agents: &[AgentDefinition], settings: &ServerSettings) -> Result<(), ConfigError> {
-    let mut ids = HashSet::new();
-    for agent in agents {
-        agent.check()?;
-        if !ids.insert(&agent.id) {
-            return Err(ConfigError::new(format!("two agents have the id {}", agent.id)));
-        }
-    }
-    match settings {
-        _ if agents.is_empty() => Err(ConfigError::new("there is no agent to serve")),
-        ServerSettings { max_concurrent_runs: 0, .. } => {
-            Err(ConfigError::at("server.max_concurrent_runs", "must be at least 1"))
-        }
-        ServerSettings { max_pending_per_thread: 0, .. } => {
-            Err(ConfigError::at("server.max_pending_per_thread", "must be at least 1"))
-        }
-        _ if settings.lease_ttl < Duration::from_secs(1) => {
-            Err(ConfigError::at("server.lease_ttl", "must be at least 1s"))
-        }
-        ServerSettings { public_url: Some(url), .. }
-            if !url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) =>
-        {
-            Err(ConfigError::at("server.public_url", "must be a URL such as https://bot.example.com"))
-        }
-        ServerSettings { drain_token: Some(token), .. } if token.expose_secret().len() < 16 => {
-            Err(ConfigError::at("server.drain_token", "must have at least 16 characters"))
-        }
-        _ => Ok(()),
     }
 }
 

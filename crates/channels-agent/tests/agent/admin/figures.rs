@@ -85,7 +85,7 @@ async fn metrics_count_what_happened_and_spans_hold_no_text() {
     }
     let channel = &server.admin().agents()[0].channels[0];
     assert_eq!((channel.health, channel.running), (Health::Up, 1));
-    for span in ["turn{", "}:model{input_tokens=7", "}:tool{name=\"read\"}", "send{"] {
+    for span in ["turn{", "}:model{input_tokens=7", "}:tool{tool=\"read\"}", "send{"] {
         assert!(diary.count(span) > 0, "{span} is not in {:#?}", diary.lines());
     }
     assert_eq!(diary.count("secret"), 0);
