@@ -52,7 +52,7 @@ function menu(signal) {
       number.textContent = items.length ? `${items.length}${next ? "+" : ""}` : "";
     };
     if (badge) poll(signal, 4000, update);
-    return h("a", { href: `#/${path}` }, icon(picture), h("span", title), number);
+    return h("a", { href: `#/${path}`, title }, icon(picture), h("span.label", title), number);
   };
   fill(byId("nav"), PAGES.map(entry));
 }
@@ -90,6 +90,8 @@ function start() {
   const loaded = new AbortController();
   async function load(asking) {
     const { items } = await get("agents", {}, asking);
+    // So that no form starts out on the playground.
+    items.forEach(({ channels }) => channels.sort((a, b) => (a.name === "playground") - (b.name === "playground")));
     loaded.abort();
     route(items, signal);
   }

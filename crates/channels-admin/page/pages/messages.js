@@ -20,7 +20,7 @@ function mount({ query, agents, signal }) {
   const byId = h("input", {
     type: "search",
     value: query.message,
-    placeholder: "A platform’s message id",
+    placeholder: "Message id",
     "aria-label": "Find a message by its id",
     oninput: ({ target }) => filter({ message: target.value.trim() }),
   });

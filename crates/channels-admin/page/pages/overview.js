@@ -20,7 +20,7 @@ const CHARTS = [
     figure: ({ turns, done }) => [count(turns), done ? `${duration(done.mean_ms)} each on average` : "none has ended"],
   },
   {
-    title: "Delay to first words",
+    title: "First words",
     tone: "teal",
     format: duration,
     parts: ({ first_text: delay }) => (delay ? [delay.mean_ms, delay.max_ms - delay.mean_ms] : [0]),
@@ -47,10 +47,11 @@ function channelRow(agent, { name, platform, summary, health, problem, running, 
   const open = ({ label, path }) =>
     h("a", { href: `${ROOT.href}${path.slice(1)}`, target: "_blank", rel: "noopener" }, label, icon("out"));
   const isPlayground = name === "playground";
+  const title = isPlayground ? "Playground" : name.toLowerCase() === platform.toLowerCase() ? platform : name;
   return h(
     "li.row.channel",
     { "data-testid": "channel" },
-    h("a.who", { href: address("messages", { agent, channel: name }) }, name.toLowerCase() === platform.toLowerCase() ? platform : name),
+    h("a.who", { href: address("messages", { agent, channel: name }) }, title),
     problem
       ? h("span.bad", sentence(problem), " ", state.meaning)
       : isPlayground

@@ -15,7 +15,7 @@ function mount({ agents, signal }) {
       "li.item.offer",
       { "data-tone": "busy" },
       h("span.emblem", icon("playground")),
-      h("div.about", h("h3", name), facts(...tools, ...tool_sources, tools.length + tool_sources.length === 0 && "No tools")),
+      h("div.about", h("h3", name), facts(...tools, ...tool_sources.map((source) => `Tools from ${source}`), tools.length + tool_sources.length === 0 && "No tools")),
       h("a.button.primary", link, "Open chat", icon("out")),
     );
   }

@@ -10,7 +10,11 @@ import { action, empty, failure } from "./feedback.js";
 import { arrange, entry } from "./lines.js";
 import { takeover } from "./takeover.js";
 
-export const titleOf = ({ kind, author, id }) => (kind === "direct" && author ? nameOf(author) : name(id.thread));
+export function titleOf({ kind, author, id }) {
+  if (kind === "direct" && author) return nameOf(author);
+  const room = name(id.thread.split("#")[0]);
+  return id.thread.includes("#") ? ["Thread in ", room] : room;
+}
 
 export const statesOf = ({ paused, muted, activity }) => [
   paused && pill({ tone: "warn", label: "Taken over" }),

@@ -145,7 +145,7 @@ fn choose_adapters(args: &Args, terminal: &Terminal, registry: &Registry) -> Res
             let hint = |kind| if kind == starter::CHAT_PAGE { "a chat page, with no account" } else { "" };
             let choices: Vec<_> = registry.adapters.iter().map(|it| (it.kind, it.kind, hint(it.kind))).collect();
             let select = cliclack::multiselect("Where is it reached? (Space marks, Enter goes on)").items(&choices);
-            prompted(select.max_rows(12).interact())?
+            prompted(select.initial_values(vec![starter::CHAT_PAGE]).max_rows(12).interact())?
         }
         [] => vec![starter::CHAT_PAGE],
         given => given.iter().map(String::as_str).collect(),
