@@ -23,6 +23,7 @@ mod logs;
 mod mistakes;
 mod new_user;
 mod remote_agent;
+mod saas;
 mod settings;
 mod support;
 mod tunnel;

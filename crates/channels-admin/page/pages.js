@@ -6,10 +6,12 @@
 
 import approvals from "./pages/approvals.js";
 import conversations from "./pages/conversations.js";
+import events from "./pages/events.js";
+import installs from "./pages/installs.js";
 import messages from "./pages/messages.js";
 import overview from "./pages/overview.js";
 import parked from "./pages/parked.js";
 import people from "./pages/people.js";
 import playground from "./pages/playground.js";
 
-export const PAGES = [overview, conversations, messages, approvals, parked, people, playground];
+export const PAGES = [overview, conversations, messages, approvals, parked, people, playground, installs, events];

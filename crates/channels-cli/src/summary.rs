@@ -18,6 +18,7 @@ pub struct AgentSummary {
     pub id: String,
     pub model: String,
     pub channels: Vec<ChannelSummary>,
+    pub takes_installs: bool,
 }
 
 pub struct ChannelSummary {
@@ -37,7 +38,12 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 impl Summary {
     pub fn checked(&self) -> String {
         let agents = self.agents.iter().map(|agent| {
-            let names: Vec<_> = agent.channels.iter().map(|channel| channel.name.as_str()).collect();
+            let names: Vec<_> = agent
+                .channels
+                .iter()
+                .map(|channel| channel.name.as_str())
+                .chain(agent.takes_installs.then_some("installs"))
+                .collect();
             format!("Agent {}: {}; {}\n", agent.id, agent.model, names.join(", "))
         });
         format!(
@@ -54,6 +60,10 @@ impl Summary {
         lines.extend(self.console.iter().map(|link| format!("Console: {link}")));
         for agent in &self.agents {
             lines.extend([String::new(), format!("Agent {}", agent.id), format!("  Model: {}", agent.model)]);
+            if agent.takes_installs {
+                lines.push("  Installs: added through the admin API".to_owned());
+                lines.push(format!("    Webhook: {base}/api/agents/{}/channels/INSTALL/webhook", agent.id));
+            }
             for channel in channels.iter().filter(|channel| channel.agent == agent.id) {
                 // The console's playground is not in the file.
                 let Some(written) = agent.channels.iter().find(|written| written.name == channel.name) else {

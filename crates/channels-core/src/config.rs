@@ -50,7 +50,10 @@ pub fn from_settings<T: DeserializeOwned>(settings: Value) -> Result<T, ConfigEr
 /// Environment variables. Settings are read through this, so that `.env` files and tests need not change the
 /// process's own.
 #[derive(Clone, Debug, Default)]
-pub struct Env(Arc<HashMap<String, SecretString>>);
+pub struct Env {
+    variables: Arc<HashMap<String, SecretString>>,
+    is_customers: bool,
+}
 
 impl Env {
     /// The variables of this process.
@@ -61,16 +64,27 @@ impl Env {
         std::env::vars_os().filter_map(text).collect()
     }
 
+    /// What an install's adapter is built with: no variable at all.
+    pub fn of_customer() -> Self {
+        Self { is_customers: true, ..Self::default() }
+    }
+
+    /// Whether the settings beside it may be a customer's. A value must then never be read as a file's path, and an
+    /// address inside a value, as in a key's JSON, never be used.
+    pub fn is_customers(&self) -> bool {
+        self.is_customers
+    }
+
     /// These variables, with others over them.
     pub fn with<K: Into<String>, V: Into<String>>(&self, others: impl IntoIterator<Item = (K, V)>) -> Self {
-        let mut all = (*self.0).clone();
+        let mut all = (*self.variables).clone();
         all.extend(others.into_iter().map(|(name, value)| (name.into(), value.into().into())));
-        Self(Arc::new(all))
+        Self { variables: Arc::new(all), ..*self }
     }
 
     /// A variable's value, trimmed. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.expose_secret().trim()).filter(|value| !value.is_empty())
+        self.variables.get(name).map(|value| value.expose_secret().trim()).filter(|value| !value.is_empty())
     }
 
     /// A variable that holds a secret.
@@ -88,7 +102,7 @@ impl Env {
 /// Later pairs win.
 impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Env {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        Self(Arc::new(pairs.into_iter().map(|(name, value)| (name.into(), value.into().into())).collect()))
+        Self::default().with(pairs)
     }
 }
 

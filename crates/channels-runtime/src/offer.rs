@@ -73,7 +73,7 @@ impl InstallAdapter {
             }
             table.insert(key.clone(), value.clone());
         }
-        self.factory.channel(table, &Env::default()).map_err(|ConfigError { key, message }| {
+        self.factory.channel(table, &Env::of_customer()).map_err(|ConfigError { key, message }| {
             ConfigError::at(key.map_or("settings".to_owned(), |key| format!("settings.{key}")), message)
         })
     }

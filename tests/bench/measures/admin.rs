@@ -108,7 +108,8 @@ async fn add_approvals_and_parked_work(stage: &Stage, each: usize) {
         }
     }
     let post = async || {
-        let to = json!({ "agent": stage.setup.agent_id(0), "channel": "telegram", "room": stage.next_id().to_string() });
+        let to =
+            json!({ "agent": stage.setup.agent_id(0), "channel": "telegram", "room": stage.next_id().to_string() });
         call(stage, "POST", "/posts", json!({ "to": to, "text": "Is anybody there?", "key": "1" })).await
     };
     Load::exactly(each).run(post).await;

@@ -13,7 +13,10 @@ use crate::stage::Stage;
 /// The measures `database` and `admin`, which share the store.
 pub async fn large_store() {
     if store() != "sqlite" && !options().wants_only(&["database", "admin"]) {
-        return eprintln!("database and admin are left out: they fill an empty store, so on {} run them alone", store());
+        return eprintln!(
+            "database and admin are left out: they fill an empty store, so on {} run them alone",
+            store()
+        );
     }
     let setup = Setup { store: "sqlite://small.db".to_owned(), ..Setup::binary(Platform::Telegram, Script::SHORT) };
     let messages = scaled(1_000_000);

@@ -4,6 +4,7 @@ mod adapters;
 mod admin;
 mod cpu;
 mod database;
+mod installs;
 mod markdown;
 mod memory;
 mod targets;
@@ -18,7 +19,7 @@ use crate::setup::Setup;
 /// Those that every side runs.
 pub const TARGETS: [&str; 8] = ["streamed", "telegram", "tool", "paced", "chatter", "delay", "start", "open"];
 /// Those of Channels alone.
-pub const OTHERS: [&str; 14] = [
+pub const OTHERS: [&str; 16] = [
     "adapters",
     "providers",
     "library",
@@ -31,6 +32,8 @@ pub const OTHERS: [&str; 14] = [
     "approvals",
     "burst",
     "streams",
+    "installs",
+    "flood",
     "database",
     "admin",
 ];
@@ -64,6 +67,8 @@ pub async fn other(name: &str) {
         "attachment" => memory::attachment().await,
         "approvals" => memory::approvals().await,
         "burst" => memory::burst().await,
+        "installs" => installs::idle().await,
+        "flood" => installs::flood().await,
         "streams" => memory::streams().await,
         "admin" if options().wants("database") => {}
         "database" | "admin" => database::large_store().await,

@@ -4,7 +4,7 @@ import { call, request } from "../api.js";
 import { fill, h, name } from "../dom.js";
 import { count, duration, plural } from "../format.js";
 import { icon } from "../icons.js";
-import { heading, placeLink } from "../parts/controls.js";
+import { channelNames, heading, placeLink } from "../parts/controls.js";
 import { action, attempt, confirm, empty } from "../parts/feedback.js";
 
 function save(text, fileName) {
@@ -53,7 +53,7 @@ function retention({ name, retention_seconds: seconds }) {
 
 function mount({ query, agents, signal }) {
   const options = agents.flatMap(({ id, channels }) =>
-    channels.map(({ name }) => h("option", { selected: id === query.agent && name === query.channel }, `${id} / ${name}`)),
+    channelNames({ id, channels }, query).map((name) => h("option", { selected: id === query.agent && name === query.channel }, `${id} / ${name}`)),
   );
   const where = h("select", options);
   const user = h("input", { required: true, value: query.user, "data-testid": "user", spellcheck: "false", autocapitalize: "off" });

@@ -44,14 +44,18 @@ export function segments(label, options, chosen, onChoose) {
   return h("div.segments", { role: "group", "aria-label": label }, buttons);
 }
 
+/** Installs are too many to list, so only one that a link has chosen is among an agent's channels. */
+export const channelNames = ({ id, channels }, chosen) =>
+  [...new Set([...channels.map(({ name }) => name), id === chosen.agent && chosen.channel])].filter(Boolean);
+
 /** Narrows a page to an agent or to one of its channels. `onChoose` gets `{ agent, channel }`. */
 export function scope(agents, chosen, onChoose) {
   const option = (text, agent = "", channel = "") => {
     const selected = agent === (chosen.agent ?? "") && channel === (chosen.channel ?? "");
     return h("option", { value: `${agent}/${channel}`, selected }, text);
   };
-  const group = ({ id, name, channels }) =>
-    h("optgroup", { label: name }, option(id, id), channels.map((channel) => option(`${id} / ${channel.name}`, id, channel.name)));
+  const group = (agent) =>
+    h("optgroup", { label: agent.name }, option(agent.id, agent.id), channelNames(agent, chosen).map((name) => option(`${agent.id} / ${name}`, agent.id, name)));
   function onchange({ target }) {
     const [agent, channel] = target.value.split("/");
     onChoose({ agent, channel });

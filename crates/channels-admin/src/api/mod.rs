@@ -2,6 +2,8 @@
 
 mod approvals;
 mod conversations;
+mod events;
+mod installs;
 mod paging;
 mod parked;
 mod people;
@@ -25,8 +27,16 @@ pub struct Cx {
 }
 
 pub fn routes() -> Vec<Route> {
-    let resources =
-        [server::routes, conversations::routes, sending::routes, approvals::routes, parked::routes, people::routes];
+    let resources = [
+        server::routes,
+        conversations::routes,
+        sending::routes,
+        approvals::routes,
+        parked::routes,
+        people::routes,
+        installs::routes,
+        events::routes,
+    ];
     resources.into_iter().flat_map(|routes| routes()).collect()
 }
 

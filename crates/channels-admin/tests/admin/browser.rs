@@ -225,3 +225,22 @@ async fn a_page_on_another_origin_can_neither_act_nor_frame() {
     site.get_when(&format!("approvals/{code}/decision"), "/approved", false).await;
     assert!(site.refunds.lock().is_empty());
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "needs Chromium and chromedriver"]
+async fn an_install_is_shown_and_removed_and_its_events_wait() {
+    let (browser, (site, _app)) = (Chromium::start().await, crate::installs::hosting_site().await);
+    let url = serve(site.runtime.router()).await;
+    browser.page.goto(&Console::sign_in_link(&url, &TOKEN.into())).await.unwrap();
+    go(&browser, "installs").await;
+    browser.sees("main", "No install yet").await;
+    crate::installs::install(&site, "acme").await;
+    browser.sees("@install", "Working").await;
+    browser.click("@install summary").await;
+    browser.sees("@install", "<b>Hi</b>").await;
+    browser.click("@remove").await;
+    browser.click("@confirm").await;
+    browser.sees("@install", "Being erased").await;
+    go(&browser, "events").await;
+    browser.sees("@event", "install.removed").await;
+}

@@ -30,6 +30,9 @@ async fn every_documented_operation_works_as_documented() {
         )+};
     }
     run!(reading, following, taking_over, sending, deciding, retrying, erasing);
+    let (site, _app) = crate::installs::hosting_site().await;
+    crate::installs::installing(&site).await;
+    exercised.append(&mut site.exercised.lock());
     let documented = operations().map(|(.., entry)| entry["operationId"].as_str().unwrap().to_owned());
     assert_eq!(exercised, documented.collect());
     assert_eq!(exercised.len(), operations().count(), "two operations have one id");

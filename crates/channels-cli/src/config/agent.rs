@@ -8,8 +8,9 @@ use channels_agent::setup::needs_webhook;
 use channels_agent::{AdapterFactory, Agent, AgentBuilder, AgentSettings, Channel, ConfigError, On, from_settings};
 use schemars::{JsonSchema, json_schema, schema_for};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::installs::{self, InstallsTable};
 use super::{Context, Table, read_text, schema, under};
 use crate::Registry;
 use crate::summary::{AgentSummary, ChannelSummary};
@@ -34,6 +35,8 @@ pub struct AgentTable {
     /// Where the agent can be reached, by name.
     #[serde(default)]
     adapters: Table,
+    /// What the agent offers to installs, the bots and workspaces that are added while the server runs.
+    installs: Option<InstallsTable>,
     /// The MCP servers whose tools the agent may use, by name.
     #[serde(default)]
     mcp: Table,
@@ -63,7 +66,8 @@ pub fn builder(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(AgentBui
     schema::check(&mut table, &[&own, &schema_for!(AgentSettings)])?;
     let own: AgentTable = from_settings(schema::take(&mut table, &own).into())?;
     let mut builder = Agent::builder(id).env(cx.env.clone()).settings(from_settings(table)?);
-    let mut summary = AgentSummary { id: id.to_owned(), model: String::new(), channels: Vec::new() };
+    let mut summary =
+        AgentSummary { id: id.to_owned(), model: String::new(), channels: Vec::new(), takes_installs: false };
 
     (summary.model, builder) = match (own.model, own.remote) {
         (None, None) => (String::new(), builder),
@@ -102,6 +106,10 @@ pub fn builder(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(AgentBui
         summary.channels.push(ChannelSummary { name, by_hand: if is_by_hand { steps } else { &[] } });
         builder = builder.adapter(channel);
     }
+    if let Some(table) = own.installs {
+        builder = installs::offer(builder, table, cx)?;
+        summary.takes_installs = true;
+    }
     for (name, table) in own.mcp {
         builder = add_mcp(builder, &name, table, cx).map_err(under(&format!("mcp.{name}")))?;
     }
@@ -109,7 +117,7 @@ pub fn builder(id: &str, mut table: Value, cx: &Context<'_>) -> Result<(AgentBui
 }
 
 /// The embedded model's name may be a folder.
-fn find_folder(id: &mut String, cx: &Context<'_>) {
+pub fn find_folder(id: &mut String, cx: &Context<'_>) {
     let folder = id.strip_prefix("local/").filter(|name| !name.is_empty()).map(|name| cx.folder.join(name));
     if let Some(folder) = folder.filter(|folder| folder.is_dir()) {
         *id = format!("local/{}", folder.display());
@@ -129,15 +137,7 @@ pub fn channel(name: &str, mut table: Value, cx: &Context<'_>) -> Result<Channel
     }
     let common = schema_for!(ChannelSettings);
     schema::check(&mut table, &[&common, &(factory.schema)(), &json_schema!({ "properties": { "type": true } })])?;
-    let written = schema::take(&mut table, &common);
-    // A mistake in the file comes before a missing credential.
-    from_settings::<ChannelSettings>(written.clone().into())?;
-
-    let mut channel = (factory.build)(table, cx.env)?;
-    // The adapter has chosen its own defaults, which stay unless the file names them.
-    let mut settings = json!(channel.settings);
-    written.into_iter().for_each(|(key, value)| settings[key] = value);
-    channel.settings = from_settings(settings)?;
+    let mut channel = factory.channel(from_settings(table)?, cx.env)?;
     channel.name = name.to_owned();
     Ok(channel)
 }

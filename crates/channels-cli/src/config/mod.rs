@@ -3,6 +3,7 @@
 mod agent;
 mod dotenv;
 mod form;
+mod installs;
 mod json_schema;
 mod parts;
 mod reference;

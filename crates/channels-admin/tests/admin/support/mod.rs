@@ -12,7 +12,7 @@ use axum::body::{Body, to_bytes};
 use axum::http::{HeaderMap, Request};
 use axum::response::Response;
 use channels_agent::prelude::*;
-use channels_agent::{AdminSettings, Runtime};
+use channels_agent::{AdminSettings, AgentBuilder, Runtime};
 use channels_core::adapter::{Call, Failure};
 use channels_testkit::{Fault, MemoryAdapter, MemoryState, ScriptedModel, Step, TestThread};
 use parking_lot::Mutex;
@@ -52,6 +52,15 @@ impl Site {
     }
 
     pub async fn with(settings: AdminSettings, state: MemoryState) -> Self {
+        Self::changed(settings, state, |agent| agent, |server| server).await
+    }
+
+    pub async fn changed(
+        settings: AdminSettings,
+        state: MemoryState,
+        change_agent: impl FnOnce(AgentBuilder) -> AgentBuilder,
+        change_server: impl FnOnce(Server) -> Server,
+    ) -> Self {
         let (chat, model, refunds) = (MemoryAdapter::new(), ScriptedModel::new(), Arc::new(Mutex::new(Vec::new())));
         let runs = refunds.clone();
         let refund = tool("refund", "Refunds an order", move |order: Value, _: ToolCx| {
@@ -59,8 +68,8 @@ impl Site {
             async move { Ok(format!("refunded {order}")) }
         });
         let agent = Agent::builder("support").responder(model.clone()).adapter(chat.clone());
-        let agent = agent.tool(refund.require_approval()).build().unwrap();
-        let runtime = Server::new().agent(agent).state(state).admin(settings).start().await.unwrap();
+        let agent = change_agent(agent).tool(refund.require_approval()).build().unwrap();
+        let runtime = change_server(Server::new()).agent(agent).state(state).admin(settings).start().await.unwrap();
         Self { chat, model, runtime, refunds, exercised: Mutex::default() }
     }
 

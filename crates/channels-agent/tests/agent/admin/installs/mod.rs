@@ -37,6 +37,7 @@ struct Settings {
 }
 
 fn build(settings: Value, env: &Env) -> Result<Channel, ConfigError> {
+    assert!(env.is_customers());
     let token = from_settings::<Settings>(settings)?.token.or(env.get("PATH").map(str::to_owned));
     Ok(platform(&token.ok_or_else(|| ConfigError::new("the token is not set"))?).into())
 }
