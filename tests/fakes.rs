@@ -21,6 +21,7 @@ macro_rules! fakes {
 fakes! {
     channels_adapter_discord,
     channels_adapter_github,
+    channels_adapter_linear,
     channels_adapter_slack,
     channels_adapter_telegram,
     channels_adapter_web,

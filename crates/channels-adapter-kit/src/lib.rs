@@ -8,6 +8,7 @@
 //! | verify a request | [`webhook`], [`verify`]; `jwt` behind its feature |
 //! | take events from a socket or a poll | [`listener`]; `socket` behind its feature |
 //! | read a payload | [`json`], [`content`], [`emoji`] |
+//! | text a phone number | [`texting`] |
 //! | keep what start-up learned, and people's names | [`live`], [`lookups`] |
 
 pub mod api;
@@ -28,6 +29,7 @@ pub mod oauth;
 pub mod seal;
 #[cfg(feature = "socket")]
 pub mod socket;
+pub mod texting;
 pub mod token;
 pub mod vault;
 pub mod verify;

@@ -67,7 +67,6 @@ fn profile(credentials: &Credentials) -> Profile {
     profile.idempotent_sends = true;
     // A response ends a session's work, and a comment notifies the subscribers.
     profile.joins_steps = true;
-    profile.confirms_stop = true;
     profile.tool_display = ToolDisplayMode::Hidden;
     profile.update_interval = Duration::from_secs(3);
     profile.rates = vec![Rate {
@@ -100,7 +99,8 @@ impl Linear {
         let secret = required_secret(config.webhook_secret.as_ref(), env, WEBHOOK_SECRET)?;
         let endpoint = api_url(config.api_url.as_deref(), env, "LINEAR_API_URL", "https://api.linear.app/graphql")?;
         let uploads = text(config.uploads_url.as_deref(), env, "LINEAR_UPLOADS_URL");
-        let uploads = url("uploads_url", "LINEAR_UPLOADS_URL", uploads.as_deref().unwrap_or("https://uploads.linear.app"))?;
+        let uploads =
+            url("uploads_url", "LINEAR_UPLOADS_URL", uploads.as_deref().unwrap_or("https://uploads.linear.app"))?;
         let api = Api::new("Linear", endpoint)?;
         let (mut apis, mut installable) = ([api.clone().errors(failure::reason), api.beside(uploads)].map(Ok), None);
         match &credentials {

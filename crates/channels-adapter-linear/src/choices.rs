@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 const MARK: &str = " channels:";
 
 fn option(label: &str, id: &str, value: Option<&str>) -> PlatformResult<Value> {
-    let decision = |verb: &str, code: &str| json!({ "label": format!("{label} {code}"), "value": format!("{verb} {code}") });
+    let decision =
+        |verb: &str, code: &str| json!({ "label": format!("{label} {code}"), "value": format!("{verb} {code}") });
     Ok(match (id, value) {
         // These are what a person would type.
         (Action::APPROVE, Some(code)) => decision("approve", code),
@@ -21,7 +22,9 @@ fn option(label: &str, id: &str, value: Option<&str>) -> PlatformResult<Value> {
 pub(crate) fn options(card: &Card) -> PlatformResult<Vec<Value>> {
     let of = |item: &CardItem| match item {
         CardItem::Button(button) => vec![option(&button.label, &button.id, button.value.as_deref())],
-        CardItem::Select(select) => select.options.iter().map(|one| option(&one.label, &select.id, Some(&one.value))).collect(),
+        CardItem::Select(select) => {
+            select.options.iter().map(|one| option(&one.label, &select.id, Some(&one.value))).collect()
+        }
         _ => Vec::new(),
     };
     card.items.iter().flat_map(of).collect()

@@ -60,7 +60,10 @@ impl Editor for Linear {
     }
 
     async fn delete(&self, thread: &ThreadRef, message: &MessageId) -> PlatformResult<()> {
-        self.call(&thread.id.install, graphql::COMMENT_DELETE, json!({ "id": message })).await.map(drop).map_err(or_gone)
+        self.call(&thread.id.install, graphql::COMMENT_DELETE, json!({ "id": message }))
+            .await
+            .map(drop)
+            .map_err(or_gone)
     }
 }
 

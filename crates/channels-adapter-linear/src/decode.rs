@@ -8,7 +8,9 @@ use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::lookups::briefly;
 use channels_adapter_kit::webhook;
 use channels_core::adapter::{PlatformError, Received, Refusal, Request};
-use channels_core::{Author, Deletion, Event, EventKind, InstallId, Message, Reaction, ThreadKind, ThreadRef, Timestamp};
+use channels_core::{
+    Author, Command, Deletion, Event, EventKind, InstallId, Message, Reaction, ThreadKind, ThreadRef, Timestamp,
+};
 use serde_json::{Value, json};
 
 use crate::comments::{ISSUE, PARENTS, SUBJECT};
@@ -40,6 +42,15 @@ fn thread_of(comment: &Value, root: &str) -> Option<ThreadRef> {
     Some(if field == ISSUE { thread } else { thread.with_route(SUBJECT, field) })
 }
 
+/// Linear wants a stop confirmed, as the command is. The signal follows it, and halts the run even where the
+/// application has taken commands over.
+fn stop_command(event: &Event) -> Option<Event> {
+    (event.kind == EventKind::Stop).then(|| {
+        let kind = EventKind::Command(Command { name: "stop".into(), ..Command::default() });
+        Event { key: format!("command:{}", event.key), kind, ..event.clone() }
+    })
+}
+
 impl Linear {
     pub(crate) async fn webhook(&self, request: &Request) -> Result<Received, Refusal> {
         webhook::posted(request)?;
@@ -48,7 +59,10 @@ impl Linear {
         let payload = webhook::json(&request.body)?;
         webhook::fresh(payload["webhookTimestamp"].as_f64().map(|time| Timestamp(time as u64)), TOLERANCE)?;
         let Some((install, me)) = self.install_of(payload.string("organizationId")).await.map_err(later)? else {
-            tracing::info!(workspace = payload.string("organizationId"), "a workspace that is not served sent an event");
+            tracing::info!(
+                workspace = payload.string("organizationId"),
+                "a workspace that is not served sent an event"
+            );
             return Ok(Received::events(None));
         };
         let event = match (payload.string("type"), self.mode) {
@@ -61,7 +75,8 @@ impl Linear {
             }
             _ => None,
         };
-        Ok(Received::events(event.map(|event| Event { thread: event.thread.with_install(install), ..event })))
+        let event = event.map(|event| Event { thread: event.thread.with_install(install), ..event });
+        Ok(Received::events(event.as_ref().and_then(stop_command).into_iter().chain(event)))
     }
 
     fn comment(&self, payload: &Value, me: &Me) -> Option<Event> {
@@ -144,7 +159,8 @@ impl Linear {
             return EventKind::Stop;
         }
         choices::chosen(body).map(EventKind::Action).unwrap_or_else(|| {
-            let mut message = self.message(activity.given("sourceCommentId").unwrap_or(activity.string("id")), body, me);
+            let mut message =
+                self.message(activity.given("sourceCommentId").unwrap_or(activity.string("id")), body, me);
             // Linear shows the session as waiting until each prompt is answered.
             (message.is_mention, message.addresses_others) = (true, false);
             EventKind::Message(message)

@@ -47,7 +47,8 @@ impl History for Linear {
     async fn read(&self, thread: &ThreadRef, before: Option<&MessageId>, limit: usize) -> PlatformResult<HistoryPage> {
         let Some(root) = &thread.id.topic else { return Ok(HistoryPage::default()) };
         let (install, me) = (&thread.id.install, self.me(&thread.id.install).await?);
-        let page = async |after: Value| self.query(install, graphql::THREAD, json!({ "id": root, "after": after })).await;
+        let page =
+            async |after: Value| self.query(install, graphql::THREAD, json!({ "id": root, "after": after })).await;
         let first = page(Value::Null).await?;
         let (root, mut more) = (&first["comment"], first["comment"]["children"]["pageInfo"].clone());
         let mut comments = root["children"].list("nodes").to_vec();

@@ -42,7 +42,10 @@ pub(crate) struct Sessions {
 impl Sessions {
     pub fn new(thinking: Option<String>) -> Self {
         let body = literal(thinking.as_deref().filter(|text| !text.trim().is_empty()).unwrap_or("Thinking…"));
-        Self { thinking: json!({ "type": "thought", "body": body }), shown: Lookups::new(Duration::from_secs(6 * 3600)) }
+        Self {
+            thinking: json!({ "type": "thought", "body": body }),
+            shown: Lookups::new(Duration::from_secs(6 * 3600)),
+        }
     }
 
     async fn hold(&self, session: &str) -> PlatformResult<OwnedMutexGuard<Shown>> {
@@ -86,7 +89,12 @@ fn activity(role: Role, content: Content<'_>, body: String) -> PlatformResult<Va
 }
 
 impl Linear {
-    pub(crate) async fn post_activity(&self, install: &InstallId, session: &str, post: Post<'_>) -> PlatformResult<MessageId> {
+    pub(crate) async fn post_activity(
+        &self,
+        install: &InstallId,
+        session: &str,
+        post: Post<'_>,
+    ) -> PlatformResult<MessageId> {
         let mut input = activity(post.role, post.content, self.body(install, post.content).await?)?;
         input["agentSessionId"] = session.into();
         let mut shown = self.sessions.hold(session).await?;

@@ -71,13 +71,15 @@ impl Setup for Linear {
     async fn check(&self) -> PlatformResult<Vec<Finding>> {
         let live = self.live.get()?;
         let Served::One(me) = &live.served else {
-            let no_url = Finding::broken("no workspace can install without a public URL", "Set `public_url` under [server].");
+            let no_url =
+                Finding::broken("no workspace can install without a public URL", "Set `public_url` under [server].");
             return Ok(live.cx.public_url().is_none().then_some(no_url).into_iter().collect());
         };
         if me.is_app {
             return Ok(Vec::new());
         }
-        let mut findings = vec![Finding::fine(format!("the bot is the member {}, and never answers that member", me.name))];
+        let mut findings =
+            vec![Finding::fine(format!("the bot is the member {}, and never answers that member", me.name))];
         if me.is_admin
             && let Hook::Found(hook) = self.own_webhook(webhook_url(&*live.cx).as_deref()).await?
         {

@@ -70,9 +70,12 @@ impl Linear {
                     let is_upload = Url::parse(&dest_url).is_ok_and(|url| self.uploads.owns(&url, &[]));
                     link = is_upload.then(|| (dest_url, String::new()));
                 }
-                Event::End(TagEnd::Link | TagEnd::Image) => files.extend(link.take().map(|(url, name)| file(&name, &url))),
+                Event::End(TagEnd::Link | TagEnd::Image) => {
+                    files.extend(link.take().map(|(url, name)| file(&name, &url)))
+                }
                 Event::Text(words) => {
-                    is_mention |= quiet == 0 && self.other_name.iter().chain([&me.name]).any(|name| mentions(&words, name));
+                    is_mention |=
+                        quiet == 0 && self.other_name.iter().chain([&me.name]).any(|name| mentions(&words, name));
                     link.iter_mut().for_each(|(_, name)| name.push_str(&words));
                 }
                 _ => {}

@@ -108,7 +108,9 @@ impl Linear {
     }
 
     fn admits(&self, me: &Me) -> bool {
-        let names = |entry: &String| ["*", &me.workspace, &me.workspace_key].iter().any(|name| entry.eq_ignore_ascii_case(name));
+        let names = |entry: &String| {
+            ["*", &me.workspace, &me.workspace_key].iter().any(|name| entry.eq_ignore_ascii_case(name))
+        };
         self.installable.iter().flat_map(|app| &app.workspaces).any(names)
     }
 
@@ -118,10 +120,13 @@ impl Linear {
         let (Some(app), Served::Installed { users, grants }) = (&self.installable, &live.served) else {
             return Err(Refusal::not_found());
         };
-        let back = install::redirect_uri(&live.cx).ok_or_else(|| Refusal::unavailable("the server has no public URL"))?;
+        let back =
+            install::redirect_uri(&live.cx).ok_or_else(|| Refusal::unavailable("the server has no public URL"))?;
         if request.path == "install" {
-            let query = [("client_id", &*app.client_id), ("response_type", "code"), ("scope", &app.scope), ("actor", "app")];
-            let page = Url::parse_with_params(AUTHORIZE, query).map_err(|error| Refusal::unavailable(error.to_string()))?;
+            let query =
+                [("client_id", &*app.client_id), ("response_type", "code"), ("scope", &app.scope), ("actor", "app")];
+            let page =
+                Url::parse_with_params(AUTHORIZE, query).map_err(|error| Refusal::unavailable(error.to_string()))?;
             return install::begin(&live.cx, request, page).await;
         }
         let code = install::code(&live.cx, request).await?;

@@ -20,6 +20,7 @@ macro_rules! adapters {
 adapters! {
     "discord": channels_adapter_discord as discord, Discord;
     "github": channels_adapter_github as github, GitHub;
+    "linear": channels_adapter_linear as linear, Linear;
     "slack": channels_adapter_slack as slack, Slack;
     "telegram": channels_adapter_telegram as telegram, Telegram;
     "web": channels_adapter_web as web, Web;

@@ -44,7 +44,8 @@ fn check_body(of: &Value) -> Result<(), Reply> {
 
 fn described(id: &str) -> Value {
     let mut issue = issue(id);
-    (issue["description"], issue["creator"]) = ("The button does nothing.".into(), json!({ "id": "bo", "name": "BO", "app": false }));
+    (issue["description"], issue["creator"]) =
+        ("The button does nothing.".into(), json!({ "id": "bo", "name": "BO", "app": false }));
     issue
 }
 
@@ -60,16 +61,21 @@ impl channels_fake::World for World {
             ("POST", ["oauth", "token"]) => self.grant(call),
             ("PUT", ["storage", id]) => {
                 let is_signed = call.header("authorization").is_empty() && call.header("x-goog-meta") == "signed";
-                let file = self.files.get_mut(*id).filter(|file| is_signed && file.mime_type == call.header("content-type"));
+                let file =
+                    self.files.get_mut(*id).filter(|file| is_signed && file.mime_type == call.header("content-type"));
                 file.ok_or(Reply::empty(403))?.bytes = call.bytes.clone();
                 Ok(Reply::empty(200))
             }
             // A key goes bare.
             _ if !is_app && call.header("authorization") != API_KEY => Err(unknown_token()),
-            ("GET", ["assets", id]) => {
-                self.files.get(*id).map(|file| Reply::bytes(&file.mime_type, file.bytes.clone())).ok_or(Reply::empty(404))
+            ("GET", ["assets", id]) => self
+                .files
+                .get(*id)
+                .map(|file| Reply::bytes(&file.mime_type, file.bytes.clone()))
+                .ok_or(Reply::empty(404)),
+            ("POST", ["graphql"]) => {
+                Ok(json!({ "data": self.operate(&call.name, &call.body["variables"], is_app)? }).into())
             }
-            ("POST", ["graphql"]) => Ok(json!({ "data": self.operate(&call.name, &call.body["variables"], is_app)? }).into()),
             _ => Err(Reply::empty(404)),
         }
     }
@@ -99,16 +105,21 @@ impl World {
             }
             "CommentDelete" => self.comments.remove(id).ok_or_else(|| missing("Comment")).and(done("commentDelete")),
             "ActivityCreate" if is_app => self.create_activity(input),
-            "Reactions" => comment.map(|_| json!({ "comment": { "reactions": Vec::from_iter(self.reactions.in_place(id)) } })),
+            "Reactions" => {
+                comment.map(|_| json!({ "comment": { "reactions": Vec::from_iter(self.reactions.in_place(id)) } }))
+            }
             "ReactionCreate" => {
                 self.react(BOT, input.string("commentId"), input.string("emoji"));
                 done("reactionCreate")
             }
-            "ReactionDelete" => self.reactions.remove(id).ok_or_else(|| missing("Reaction")).and(done("reactionDelete")),
+            "ReactionDelete" => {
+                self.reactions.remove(id).ok_or_else(|| missing("Reaction")).and(done("reactionDelete"))
+            }
             "FileUpload" => {
                 let url = self.keep(File::new(variables.string("name"), variables.string("type"), ""));
                 let headers = json!([{ "key": "x-goog-meta", "value": "signed" }]);
-                let place = json!({ "uploadUrl": url.replace("assets", "storage"), "assetUrl": url, "headers": headers });
+                let place =
+                    json!({ "uploadUrl": url.replace("assets", "storage"), "assetUrl": url, "headers": headers });
                 Ok(json!({ "fileUpload": { "success": true, "uploadFile": place } }))
             }
             "Webhooks" if is_admin => Ok(json!({ "webhooks": { "nodes": self.webhooks } })),
@@ -134,12 +145,14 @@ impl World {
             comment["user"] = json!({ "id": comment["userId"], "name": comment["userId"], "app": false });
             comment
         };
-        let replies = self.comments.in_place(root.string("issueId")).rev().filter(|reply| reply["parentId"] == root["id"]);
+        let replies =
+            self.comments.in_place(root.string("issueId")).rev().filter(|reply| reply["parentId"] == root["id"]);
         let start = after.parse().unwrap_or(0);
         let mut replies = replies.skip(start).map(said);
         let (nodes, mut root): (Vec<_>, _) = (replies.by_ref().take(PAGE).collect(), said(&root));
         let more = json!({ "hasNextPage": replies.next().is_some(), "endCursor": (start + PAGE).to_string() });
-        (root["children"], root["issue"]) = (json!({ "nodes": nodes, "pageInfo": more }), described(root.string("issueId")));
+        (root["children"], root["issue"]) =
+            (json!({ "nodes": nodes, "pageInfo": more }), described(root.string("issueId")));
         root
     }
 
@@ -162,7 +175,9 @@ impl World {
         let place = issue.or(input.given("projectUpdateId")).ok_or_else(|| missing("Issue"))?;
         match input.given("parentId").map(|parent| self.comments.get(parent)) {
             Some(None) => return Err(missing("Comment")),
-            Some(Some(parent)) if !parent["parentId"].is_null() => return Err(invalid("Parent must be a top level comment")),
+            Some(Some(parent)) if !parent["parentId"].is_null() => {
+                return Err(invalid("Parent must be a top level comment"));
+            }
             _ => {}
         }
         let mut comment = input.clone();
@@ -183,7 +198,8 @@ impl World {
         if input["ephemeral"] == true && !matches!(kind, "thought" | "action") {
             return Err(invalid("Only thoughts and actions can be ephemeral"));
         }
-        if input["signal"] == "select" && (kind != "elicitation" || input["signalMetadata"].list("options").is_empty()) {
+        if input["signal"] == "select" && (kind != "elicitation" || input["signalMetadata"].list("options").is_empty())
+        {
             return Err(invalid("The select signal needs an elicitation with options"));
         }
         let (id, mut activity) = (self.take_id(input, "AgentActivity")?, input.clone());

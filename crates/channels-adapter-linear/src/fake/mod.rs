@@ -152,7 +152,8 @@ impl FakePlatform for FakeLinear {
         };
         for _ in 0..times {
             let is_post = |call: &channels_fake::Call| {
-                (call.is("CommentCreate") || call.is("ActivityCreate")) && call.body["variables"]["input"]["ephemeral"] != true
+                (call.is("CommentCreate") || call.is("ActivityCreate"))
+                    && call.body["variables"]["input"]["ephemeral"] != true
             };
             self.server.inject_when(is_post, fault.clone());
         }

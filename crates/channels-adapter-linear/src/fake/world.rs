@@ -48,8 +48,13 @@ pub(super) fn issue(id: &str) -> Value {
 }
 
 pub(super) fn envelope(kind: &str, action: &str, mut payload: Value) -> Value {
-    let fields =
-        [("type", kind), ("action", action), ("createdAt", CREATED), ("organizationId", WORKSPACE), ("webhookId", "hook")];
+    let fields = [
+        ("type", kind),
+        ("action", action),
+        ("createdAt", CREATED),
+        ("organizationId", WORKSPACE),
+        ("webhookId", "hook"),
+    ];
     fields.into_iter().for_each(|(name, value)| payload[name] = value.into());
     payload
 }

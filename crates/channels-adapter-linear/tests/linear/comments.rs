@@ -18,7 +18,8 @@ async fn a_mention_is_a_whole_name_outside_code_and_quotations() {
     let bench = Bench::new(Mode::Comments).await;
     let (bare, link, longer) = (format!("{PROFILE} hi"), format!("[Acme]({PROFILE})"), format!("{PROFILE}2 hi"));
     let calls = ["@acme hi", "Hi @ACME.", "(@acme)", "**@acme**, hi", &bare, &link];
-    let others = ["jo@acme.example", "@acme2", "@acme.bot", "@acme_x", "`@acme`", "> @acme", "```\n@acme\n```", &longer];
+    let others =
+        ["jo@acme.example", "@acme2", "@acme.bot", "@acme_x", "`@acme`", "> @acme", "```\n@acme\n```", &longer];
     for (body, expected) in calls.map(|body| (body, true)).into_iter().chain(others.map(|body| (body, false))) {
         let event = bench.event(&bench.comment("ann", None, body)).await.unwrap();
         assert_eq!(message(&event).is_mention, expected, "{body}");
@@ -79,7 +80,9 @@ async fn edits_deletions_and_reactions_name_their_thread() {
         assert!(event.thread == root.thread && event.key != reply.key);
         kinds.push(event.kind);
     }
-    assert!(matches!(&kinds[..], [EventKind::Edit(_), EventKind::Delete(_), EventKind::Reaction(it)] if it.emoji == "👍"));
+    assert!(
+        matches!(&kinds[..], [EventKind::Edit(_), EventKind::Delete(_), EventKind::Reaction(it)] if it.emoji == "👍")
+    );
 }
 
 #[tokio::test]
@@ -110,7 +113,8 @@ async fn only_uploads_are_files_and_one_with_no_name_gets_its_type() {
     let url = bench.fake.server.world().keep(File::new("", "image/webp", "picture"));
     let mut event = bench.say(&format!("![]({url}) [a.png](https://api.linear.app/graphql?query=x)")).await;
     bench.adapter.enrich(&mut event).await.unwrap();
-    let files: Vec<_> = message(&event).attachments.iter().map(|file| (file.source.locator(), &*file.mime_type)).collect();
+    let files: Vec<_> =
+        message(&event).attachments.iter().map(|file| (file.source.locator(), &*file.mime_type)).collect();
     assert_eq!(files, [(&*url, "image/webp")]);
 }
 
@@ -142,6 +146,9 @@ async fn errors_are_read_whatever_the_status() {
     ] {
         bench.fake.server.inject("CommentCreate", reply);
         let error = bench.post(&thread, "k", text("Private")).await.unwrap_err();
-        assert!(error.failure == failure && error.detail.contains(said) && !error.detail.contains("Private"), "{error:?}");
+        assert!(
+            error.failure == failure && error.detail.contains(said) && !error.detail.contains("Private"),
+            "{error:?}"
+        );
     }
 }

@@ -72,7 +72,8 @@ async fn calls_and_webhooks_fit_linears_schema_and_sdk() {
     });
     let schema = format!("{}/reference/linear/schema.graphql", std::env::var("CHANNELS_SHARED").unwrap());
     let url = format!("{}/graphql", comments.fake.server.url());
-    let input = json!({ "calls": calls, "webhooks": webhooks, "schema": schema, "secret": SECRET, "key": API_KEY, "url": url });
+    let input =
+        json!({ "calls": calls, "webhooks": webhooks, "schema": schema, "secret": SECRET, "key": API_KEY, "url": url });
     let output = tokio::task::spawn_blocking(move || {
         let mut child = node("published.mjs").spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.to_string().as_bytes()).unwrap();

@@ -136,7 +136,8 @@ async fn a_mention_is_heard_in_one_mode_only() {
 async fn a_chosen_option_comes_back_as_its_action() {
     let bench = Bench::new(Mode::AgentSessions).await;
     let thread = bench.say("Hi").await.thread;
-    let card = Card::new("Ship?").button(Button::new("ship_now", "Ship")).select(Select::new("to", "To").option("EU", "e*u"));
+    let card =
+        Card::new("Ship?").button(Button::new("ship_now", "Ship")).select(Select::new("to", "To").option("EU", "e*u"));
     bench.post(&thread, "k", Content::Card(&card)).await.unwrap();
     let options = bench.fake.posts(0).pop().unwrap()["signalMetadata"]["options"].clone();
     for (at, id, value) in [(0, "ship_now", None), (1, "to", Some("e*u"))] {

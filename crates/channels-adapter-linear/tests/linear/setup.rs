@@ -7,7 +7,9 @@ use channels_testkit::ScriptedPerson;
 use serde_json::json;
 
 fn person(fake: &FakeLinear) -> ScriptedPerson {
-    ScriptedPerson::new(FACTORY).setting("api_url", format!("{}/graphql", fake.server.url())).public_url("https://a.example")
+    ScriptedPerson::new(FACTORY)
+        .setting("api_url", format!("{}/graphql", fake.server.url()))
+        .public_url("https://a.example")
 }
 
 #[test]
@@ -19,7 +21,10 @@ fn a_mistake_in_the_settings_is_named() {
         (json!({ "api_key": "k", "client_id": "i" }), "only one of"),
         (json!({ "api_key": "k", "mode": "agent-sessions" }), "an API key has no agent sessions"),
         (json!({ "api_key": "k", "workspaces": ["*"] }), "only an application"),
-        (json!({ "client_id": "i", "client_secret": "s", "webhook_secret": "w", "workspaces": ["*"] }), "ENCRYPTION_KEY"),
+        (
+            json!({ "client_id": "i", "client_secret": "s", "webhook_secret": "w", "workspaces": ["*"] }),
+            "ENCRYPTION_KEY",
+        ),
     ] {
         let error = (FACTORY.build)(settings, &Env::default()).unwrap_err().to_string();
         assert!(error.contains(said), "{error}");
