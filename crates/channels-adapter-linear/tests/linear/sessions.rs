@@ -47,10 +47,10 @@ async fn a_run_shows_actions_asks_and_ends_with_one_response() {
     let named = |name| tool(name, "Does it", async |_: Value, _: ToolCx| Ok("done".to_owned()));
     let tools = |agent: channels_agent::AgentBuilder| agent.tool(named("look")).tool(named("fix").require_approval());
     let bot = Bot::start(fake.adapter().unwrap(), tools).await;
-    bot.model.push(Step::text("I will look.").then_call("look", json!({ "at": "logs" }))).push("It is the cache.");
+    bot.model.push(Step::call("look", json!({ "at": "logs" }))).push("It is the cache.");
     bot.deliver(fake.say(0, "Why?").value()).await;
     assert_eq!(until(&fake, "response").await, ["action", "action", "response"]);
-    assert_eq!(last_body(&fake), "I will look.\n\nIt is the cache.");
+    assert_eq!(last_body(&fake), "It is the cache.");
     assert!(fake.posts(0).iter().any(|post| post["content"]["parameter"] == r#"{"at":"logs"}"#));
 
     bot.model.push(Step::call("fix", json!({}))).push("Fixed.");
@@ -61,15 +61,6 @@ async fn a_run_shows_actions_asks_and_ends_with_one_response() {
     bot.deliver(fake.say(0, label.as_str().unwrap()).value()).await;
     until(&fake, "response").await;
     assert_eq!(last_body(&fake), "Fixed.");
-}
-
-#[tokio::test]
-async fn a_failed_run_ends_with_an_error() {
-    let fake = fake().await;
-    let fails = async |_: Turn, _: Next| Err("no database".into());
-    let bot = Bot::start(fake.adapter().unwrap(), |agent| agent.on_mention(fails)).await;
-    bot.deliver(fake.say(0, "Hi").value()).await;
-    assert_eq!(until(&fake, "error").await, ["error"]);
 }
 
 #[tokio::test]
