@@ -19,9 +19,13 @@ macro_rules! fakes {
 }
 
 fakes! {
+    channels_adapter_agentphone,
     channels_adapter_discord,
     channels_adapter_github,
+    channels_adapter_imessage,
     channels_adapter_linear,
+    channels_adapter_linq,
+    channels_adapter_sendblue,
     channels_adapter_slack,
     channels_adapter_telegram,
     channels_adapter_web,

@@ -36,6 +36,8 @@ struct Stated {
     _brand: IgnoredAny,
     #[serde(default, rename = "client")]
     _client: IgnoredAny,
+    #[serde(default, rename = "builds_on")]
+    _builds_on: IgnoredAny,
     /// Settings that build an adapter.
     #[serde(default)]
     sample: Map<String, Value>,

@@ -22,13 +22,16 @@ struct Platform<'a> {
     brand: Option<&'a str>,
     /// The crate that only this adapter may pull in.
     client: Option<&'a str>,
+    /// The feature of another adapter that this one offers under its own name.
+    builds_on: Option<&'a str>,
 }
 
 impl<'a> Platform<'a> {
     fn of(package: &'a Value) -> Option<Self> {
         let feature = package["name"].as_str().filter(|name| *name != KIT)?.strip_prefix(ADAPTER)?;
         let stated = &package["metadata"]["channels"];
-        Some(Self { feature, brand: stated["brand"].as_str(), client: stated["client"].as_str() })
+        let [brand, client, builds_on] = ["brand", "client", "builds_on"].map(|key| stated[key].as_str());
+        Some(Self { feature, brand, client, builds_on })
     }
 
     fn crates(&self) -> impl Iterator<Item = String> {
@@ -65,8 +68,9 @@ pub fn check(root: &Path) -> Result<()> {
 
 fn find_other_clients(root: &Path, feature: &str, platforms: &[Platform<'_>], faults: &mut Vec<String>) -> Result<()> {
     let built = dependencies(root, FACADE, &["--features", feature])?;
+    let base = platforms.iter().find(|platform| platform.feature == feature).and_then(|platform| platform.builds_on);
     for (owner, name) in platforms.iter().flat_map(|owner| owner.crates().map(|name| (owner.feature, name))) {
-        match (owner == feature, built.contains(&name)) {
+        match (owner == feature || Some(owner) == base, built.contains(&name)) {
             (false, true) => faults.push(format!("the feature {feature} pulls in {name}")),
             (true, false) => {
                 faults.push(format!("the feature {feature} does not use {name}, which its manifest names as `client`"))

@@ -18,9 +18,13 @@ macro_rules! adapters {
 }
 
 adapters! {
+    "agentphone": channels_adapter_agentphone as agentphone, AgentPhone;
     "discord": channels_adapter_discord as discord, Discord;
     "github": channels_adapter_github as github, GitHub;
+    "imessage": channels_adapter_imessage as imessage, IMessage;
     "linear": channels_adapter_linear as linear, Linear;
+    "linq": channels_adapter_linq as linq, Linq;
+    "sendblue": channels_adapter_sendblue as sendblue, Sendblue;
     "slack": channels_adapter_slack as slack, Slack;
     "telegram": channels_adapter_telegram as telegram, Telegram;
     "web": channels_adapter_web as web, Web;

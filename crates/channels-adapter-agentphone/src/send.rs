@@ -1,0 +1,79 @@
+//! Posts and the typing bubble. Each is one attempt.
+
+use channels_adapter_kit::api::{Answer, Reason};
+use channels_adapter_kit::json::Fields;
+use channels_adapter_kit::texting::{self, Posted};
+use channels_core::adapter::{DirectMessages, Failure, PlatformResult, Post, ReadBack, Status};
+use channels_core::{InstallId, MessageId, ThreadRef, Timestamp, UserId, async_trait};
+use serde_json::{Value, json};
+
+use crate::AgentPhone;
+use crate::decode::{CONVERSATION, LINE};
+
+pub(crate) fn reason(answer: &Answer) -> Option<Reason> {
+    if answer.status.is_success() {
+        return None;
+    }
+    let body = answer.value();
+    let said =
+        [&body["detail"], &body["detail"][0]["msg"], &body["error"], &body["error"]["message"], &body["message"]];
+    let reason = Reason::code("").says(said.into_iter().find_map(Value::as_str).unwrap_or_default());
+    let is_in_doubt = answer.status == 409 && body.to_string().contains("DELIVERY_UNCONFIRMED");
+    Some(if is_in_doubt { reason.means(Failure::Unknown) } else { reason })
+}
+
+impl AgentPhone {
+    pub(crate) async fn post(&self, thread: &ThreadRef, post: Post<'_>) -> PlatformResult<Option<MessageId>> {
+        let mut body =
+            json!({ "agent_id": self.agent, "to_number": thread.id.room, "body": texting::text(post.content)? });
+        if let Some(line) = thread.route(LINE) {
+            body["from_number"] = line.into();
+        }
+        Ok(self.posted.note(self.api.post(&["v1", "messages"]).json(&body).read::<Value>().await?.given("id")))
+    }
+}
+
+/// A time with no zone is in UTC.
+fn millis(time: &str) -> Option<u64> {
+    let time: jiff::Timestamp = time.parse().or_else(|_| format!("{time}Z").parse()).ok()?;
+    time.as_millisecond().try_into().ok()
+}
+
+#[async_trait]
+impl ReadBack for AgentPhone {
+    async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
+        let id =
+            thread.route(CONVERSATION).ok_or_else(|| Failure::Rejected.because("the conversation has no id yet"))?;
+        let since = (since - Posted::SKEW).0;
+        let after = jiff::Timestamp::from_millisecond(since as i64).unwrap_or_default().to_string();
+        let call = self.api.get(&["v1", "conversations", id, "messages"]).query(&[("limit", "100"), ("after", &after)]);
+        let page: Value = call.read().await?;
+        let ours = page.list("data").iter().filter(|data| {
+            data["direction"] == "outbound"
+                && data["status"] != "failed"
+                && millis(data.string("receivedAt")) >= Some(since)
+        });
+        Ok(self.posted.find(texting::text(post.content)?, ours.map(|data| (data.string("id"), data.string("body")))))
+    }
+
+    async fn stray_streams(&self, _: &ThreadRef, _: Timestamp) -> PlatformResult<Vec<MessageId>> {
+        Ok(Vec::new())
+    }
+}
+
+#[async_trait]
+impl Status for AgentPhone {
+    async fn set(&self, thread: &ThreadRef, text: Option<&str>) -> PlatformResult<()> {
+        if let Some(id) = text.and(thread.route(CONVERSATION)) {
+            self.api.post(&["v1", "conversations", id, "typing"]).json(&json!({})).send().await?;
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl DirectMessages for AgentPhone {
+    async fn open(&self, _: &InstallId, user: &UserId) -> PlatformResult<ThreadRef> {
+        Ok(texting::direct(user))
+    }
+}

@@ -1,0 +1,9 @@
+#![allow(clippy::unwrap_used, missing_docs)]
+
+mod chats;
+mod sdk;
+mod setup;
+
+mod suite {
+    channels_testkit::adapter_suite!(channels_adapter_linq::fake::platform());
+}

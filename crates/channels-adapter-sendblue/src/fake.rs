@@ -1,0 +1,188 @@
+//! A stand-in for Sendblue on loopback, for the suite, tests of the binary and the benchmark.
+
+use std::collections::HashMap;
+
+use channels_adapter_kit::json::Fields;
+use channels_core::adapter::Request;
+use channels_core::{AdapterFactory, File, async_trait};
+use channels_fake::{Answer, Call, FakePlatform, Messages, Payload, Reply, Server, Shown, Trouble, Wire, webhook};
+use serde_json::{Value, json};
+
+/// The API key's id.
+pub const API_KEY: &str = "fake-key-id";
+/// Its secret.
+pub const API_SECRET: &str = "fake-key-secret";
+/// What webhooks carry.
+pub const SECRET: &str = "fake-webhook-secret";
+/// The account's number.
+pub const LINE: &str = "+15550100000";
+
+/// Starts a fake.
+pub async fn platform() -> std::io::Result<FakeSendblue> {
+    Ok(FakeSendblue { server: Server::start(|_| World::default()).await? })
+}
+
+/// A running fake, on which each conversation is one person's number. It stops when it is dropped.
+pub struct FakeSendblue {
+    /// Its world, its calls and its faults.
+    pub server: Server<World>,
+}
+
+/// All that the fake keeps.
+#[derive(Default)]
+pub struct World {
+    /// Everybody's messages, by group or else by the person's number.
+    pub messages: Messages<Value>,
+    /// The account's webhooks, by kind.
+    pub webhooks: HashMap<String, Vec<Value>>,
+}
+
+/// The number of the person in a conversation.
+pub fn person(conversation: usize) -> String {
+    format!("+1555{}", 2_000_000 + conversation)
+}
+
+/// The request that carries a body.
+pub fn request(body: &str, secret: &str) -> Request {
+    webhook(&[("content-type", "application/json"), ("sb-signing-secret", secret)], body.to_owned())
+}
+
+fn refuse(status: u16, message: &str) -> Reply {
+    Reply::new(status, json!({ "status": "ERROR", "message": message }))
+}
+
+impl World {
+    /// Adds a message, and gives it as a webhook carries it.
+    pub fn add(&mut self, from: &str, to: &str, group: &str, content: &str) -> Value {
+        let (id, is_outbound) = (format!("handle-{}", self.messages.next_number()), from == LINE);
+        let person = if is_outbound { to } else { from };
+        let message = json!({
+            "message_handle": id, "content": content, "from_number": from, "to_number": to, "number": person,
+            "sendblue_number": LINE, "group_id": group, "is_outbound": is_outbound, "service": "iMessage", "media_url": "",
+            "status": if is_outbound { "QUEUED" } else { "RECEIVED" }, "date_sent": jiff::Timestamp::now().to_string(),
+        });
+        self.messages.add(if group.is_empty() { person } else { group }, &id, message.clone());
+        message
+    }
+
+    fn list(&self, query: &Value) -> Answer {
+        let time = |text: &str| text.parse::<jiff::Timestamp>().ok();
+        let (place, since) =
+            (query.given("group_id").unwrap_or(query.string("number")), time(query.string("created_at_gte")));
+        let mut found: Vec<_> =
+            self.messages.in_place(place).filter(|it| time(it.string("date_sent")) >= since).collect();
+        if query["order_direction"] != "asc" {
+            found.reverse();
+        }
+        let (total, limit) = (found.len(), query.string("limit").parse().unwrap_or(50).min(100));
+        found.truncate(limit);
+        Ok(json!({ "status": "OK", "data": found, "pagination": { "total": total, "hasMore": total > limit } }).into())
+    }
+}
+
+impl channels_fake::World for World {
+    fn answer(&mut self, call: &Call) -> Answer {
+        let body = &call.body;
+        let fits = (1..=18_996).contains(&body.string("content").encode_utf16().count());
+        match (call.method.as_str(), call.path.as_str()) {
+            _ if (call.header("sb-api-key-id"), call.header("sb-api-secret-key")) != (API_KEY, API_SECRET) => {
+                Err(refuse(401, "Invalid credentials"))
+            }
+            ("GET", "/api/v2/messages") => self.list(&call.query),
+            ("GET", "/api/account/webhooks") => Ok(json!({ "status": "OK", "webhooks": self.webhooks }).into()),
+            (method, "/api/account/webhooks") => {
+                let (kept, given) =
+                    (self.webhooks.entry(body.string("type").into()).or_default(), body.list("webhooks"));
+                match method {
+                    "POST" => kept.extend_from_slice(given),
+                    _ => kept.retain(|hook| !given.contains(&hook["url"])),
+                }
+                Ok(json!({ "status": "OK" }).into())
+            }
+            _ if body["from_number"] != LINE => Err(refuse(400, "from_number is not one of the account's")),
+            ("POST", "/api/send-typing-indicator") if body.given("number").is_some() => {
+                Ok(json!({ "status": "SENT" }).into())
+            }
+            ("POST", "/api/send-message") if fits && body.string("number").contains(['+', '@']) => {
+                Ok(self.add(LINE, body.string("number"), "", body.string("content")).into())
+            }
+            ("POST", "/api/send-group-message")
+                if fits && self.messages.in_place(body.string("group_id")).next().is_some() =>
+            {
+                Ok(self.add(LINE, "", body.string("group_id"), body.string("content")).into())
+            }
+            _ => Err(refuse(400, "Invalid request")),
+        }
+    }
+}
+
+impl FakeSendblue {
+    /// The bot's messages there, oldest first.
+    pub fn replies(&self, conversation: usize) -> Vec<Value> {
+        self.server
+            .world()
+            .messages
+            .in_place(&person(conversation))
+            .filter(|it| it["is_outbound"] == true)
+            .cloned()
+            .collect()
+    }
+}
+
+#[async_trait]
+impl FakePlatform for FakeSendblue {
+    fn factory(&self) -> AdapterFactory {
+        crate::FACTORY
+    }
+
+    fn settings(&self) -> Value {
+        let url = self.server.url();
+        json!({ "api_key": API_KEY, "api_secret": API_SECRET, "from_number": LINE, "webhook_secret": SECRET, "api_url": url })
+    }
+
+    fn say(&self, conversation: usize, text: &str) -> Payload {
+        self.server.world().add(&person(conversation), LINE, "", text).into()
+    }
+
+    fn share(&self, conversation: usize, file: &File) -> Option<Payload> {
+        let mut message = self.say(conversation, "").value();
+        message["media_url"] = format!("https://media.example/{}", file.name).into();
+        Some(message.into())
+    }
+
+    fn unknown(&self) -> Option<Payload> {
+        Some(json!({ "number": person(0), "from_number": LINE, "is_typing": true }).into())
+    }
+
+    /// The reply, reflected as a new inbound message.
+    fn echo(&self, conversation: usize) -> Option<Payload> {
+        let mut message = self.replies(conversation).pop()?;
+        (message["message_handle"], message["is_outbound"], message["status"]) =
+            ("echo".into(), false.into(), "RECEIVED".into());
+        Some(message.into())
+    }
+
+    fn deliver(&self, _: &Wire, payload: &Payload) -> Option<Request> {
+        Some(request(&payload.body, SECRET))
+    }
+
+    fn forge(&self, _: &Wire, payload: &Payload) -> Vec<Request> {
+        vec![request(&payload.body, "another secret"), request(&payload.body, "")]
+    }
+
+    async fn seen(&self, _: &Wire, conversation: usize) -> Vec<Shown> {
+        self.replies(conversation).iter().map(|message| message.string("content").into()).collect()
+    }
+
+    fn inject(&self, trouble: Trouble) {
+        self.server.inject("POST /api/send-message", trouble);
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        [API_KEY, API_SECRET, SECRET].map(String::from).into()
+    }
+
+    fn calls(&self) -> usize {
+        self.server.count()
+    }
+}

@@ -1,0 +1,73 @@
+//! What comes in and what goes out.
+
+use std::sync::Arc;
+
+use channels_adapter_sendblue::fake::{self, FakeSendblue, LINE, SECRET, person, request};
+use channels_core::adapter::{Content, Failure, PlatformResult, Post, Role, SendKey, Text};
+use channels_core::settings::TextFormat;
+use channels_core::{Adapter, Event, EventKind, MessageId, MessageRef, ThreadKind, ThreadRef};
+use channels_testkit::RecordingHost;
+use channels_testkit::adapter_suite::FakePlatform;
+use serde_json::{Value, json};
+
+struct Bench(FakeSendblue, Arc<dyn Adapter>);
+
+impl Bench {
+    async fn new() -> Self {
+        let fake = fake::platform().await.unwrap();
+        let adapter = fake.adapter().unwrap().adapter;
+        adapter.start(RecordingHost::new().cx()).await.unwrap();
+        Self(fake, adapter)
+    }
+
+    async fn event(&self, payload: &Value) -> Option<Event> {
+        self.1.receive(request(&payload.to_string(), SECRET)).await.unwrap().events.pop()
+    }
+
+    async fn post(&self, thread: &ThreadRef) -> PlatformResult<Option<MessageId>> {
+        let content = Content::Text(Text { body: "Hello", format: TextFormat::Plain, mass_mentions: false });
+        self.1.send(thread, Post { key: &SendKey("k".into()), content, role: Role::Answer }).await
+    }
+}
+
+#[tokio::test]
+async fn a_group_is_answered_as_one_even_if_its_id_looks_like_a_number() {
+    let bench = Bench::new().await;
+    let payload = bench.0.server.world().add(&person(0), LINE, "+15550100007", "Hi");
+    let thread = bench.event(&payload).await.unwrap().thread;
+    assert_eq!(thread.kind, ThreadKind::Room);
+    bench.post(&thread).await.unwrap();
+    assert_eq!(bench.0.server.calls("POST /api/send-group-message")[0].body["group_id"], "+15550100007");
+}
+
+#[tokio::test]
+async fn only_a_failed_status_is_an_event() {
+    let bench = Bench::new().await;
+    let thread = bench.event(&bench.0.say(0, "Hi").value()).await.unwrap().thread;
+    let id = bench.post(&thread).await.unwrap().unwrap();
+    let mut status = bench.0.replies(0).remove(0);
+    status["status"] = "DELIVERED".into();
+    assert_eq!(bench.event(&status).await, None);
+    (status["status"], status["error_code"], status["error_message"]) =
+        ("ERROR".into(), 10001.into(), "Not sent".into());
+    let event = bench.event(&status).await.unwrap();
+    let EventKind::Undelivered(report) = event.kind else { panic!() };
+    assert_eq!((event.thread, report.post), (thread.clone(), MessageRef::Id(id)));
+    assert_eq!(report.reason, "Sendblue reported 10001: Not sent");
+
+    bench.0.server.inject("POST /api/send-message", channels_fake::Reply::from(status));
+    let error = bench.post(&thread).await.unwrap_err();
+    assert_eq!((error.failure, &*error.detail), (Failure::Rejected, "Sendblue answered 200 10001: Not sent"));
+}
+
+#[tokio::test]
+async fn a_location_is_described_and_another_line_is_left_alone() {
+    let bench = Bench::new().await;
+    let mut payload = bench.0.say(0, "").value();
+    payload["location"] = json!({ "latitude": 48.1, "longitude": 11.5 });
+    assert!(
+        matches!(bench.event(&payload).await.unwrap().kind, EventKind::Message(it) if it.text == "[Location: 48.1, 11.5]")
+    );
+    payload["sendblue_number"] = "+15559999999".into();
+    assert_eq!(bench.event(&payload).await, None);
+}
