@@ -130,10 +130,12 @@ pub async fn take_report(conversation: &Conversation, report: Undelivered) {
         file = conversation.record(&key).await.map(|record| (key, record.value));
     }
     conversation.recall_story(send.turn).await;
+    let adapter = &conversation.channel.adapter;
+    let repeats = adapter.read_back().is_none() && !adapter.profile().idempotent_sends;
     conversation.update(|ledger| {
-        // If the answer to the post was lost, it is about to be made again anyway.
+        // If the answer to the post was lost, it is about to be made again, unless the failed one will count as sent.
         let is_next = ledger.outbox.front().is_some_and(|(_, next)| next.key == send.key);
-        if is_next && ledger.saved.sending.sent == after {
+        if repeats && is_next && ledger.saved.sending.sent == after {
             return;
         }
         ledger.delete(key);

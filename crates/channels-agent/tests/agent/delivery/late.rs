@@ -80,6 +80,25 @@ async fn a_report_that_outruns_the_answer_to_its_post_is_not_lost() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_failed_post_whose_answer_was_lost_is_either_made_again_or_parked() {
+    let chat = || reporting(WAYS[0]);
+    for (chat, posts, parks) in [(chat(), 2, 0), (chat().read_back(true), 1, 1), (chat().idempotency_keys(true), 1, 1)]
+    {
+        let world = world(chat);
+        world.chat.inject(Call::Post, lost_answer());
+        let (server, dm) = (world.start(world.agent()).await, world.chat.dm("ann"));
+        dm.say("hello").await;
+        pass(0.01).await;
+        world.chat.deliver(report(&dm, name(WAYS[0], &dm.messages()[0]), Failure::Rejected)).await.unwrap();
+        pass(10.0).await;
+        assert_eq!(
+            (dm.seen().len(), parked(&server).await.len(), unanswered(&server).await.len()),
+            (posts, parks, parks)
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_the_part_that_failed_is_sent_again() {
     let world = world(reporting(WAYS[0]).limit(Limit::chars(60)));
     world.model.push(Step::text(format!("**{}**", numbered(40))));
