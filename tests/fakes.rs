@@ -23,12 +23,16 @@ fakes! {
     channels_adapter_discord,
     channels_adapter_github,
     channels_adapter_imessage,
+    channels_adapter_kapso,
     channels_adapter_linear,
     channels_adapter_linq,
+    channels_adapter_messenger,
     channels_adapter_sendblue,
     channels_adapter_slack,
     channels_adapter_telegram,
+    channels_adapter_twilio,
     channels_adapter_web,
+    channels_adapter_whatsapp,
 }
 
 /// The lines of an adapter's table in `channels.toml` that point it at this fake.

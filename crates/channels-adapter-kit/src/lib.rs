@@ -9,9 +9,11 @@
 //! | take events from a socket or a poll | [`listener`]; `socket` behind its feature |
 //! | read a payload | [`json`], [`content`], [`emoji`] |
 //! | text a phone number | [`texting`] |
+//! | use the platform's log of messages | [`read_back`], [`catch_up`] |
 //! | keep what start-up learned, and people's names | [`live`], [`lookups`] |
 
 pub mod api;
+pub mod catch_up;
 pub mod config;
 pub mod connect;
 pub mod content;
@@ -26,6 +28,7 @@ pub mod listener;
 pub mod live;
 pub mod lookups;
 pub mod oauth;
+pub mod read_back;
 pub mod seal;
 #[cfg(feature = "socket")]
 pub mod socket;

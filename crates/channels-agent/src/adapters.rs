@@ -22,10 +22,14 @@ adapters! {
     "discord": channels_adapter_discord as discord, Discord;
     "github": channels_adapter_github as github, GitHub;
     "imessage": channels_adapter_imessage as imessage, IMessage;
+    "kapso": channels_adapter_kapso as kapso, Kapso;
     "linear": channels_adapter_linear as linear, Linear;
     "linq": channels_adapter_linq as linq, Linq;
+    "messenger": channels_adapter_messenger as messenger, Messenger;
     "sendblue": channels_adapter_sendblue as sendblue, Sendblue;
     "slack": channels_adapter_slack as slack, Slack;
     "telegram": channels_adapter_telegram as telegram, Telegram;
+    "twilio": channels_adapter_twilio as twilio, Twilio;
     "web": channels_adapter_web as web, Web;
+    "whatsapp": channels_adapter_whatsapp as whatsapp, WhatsApp;
 }

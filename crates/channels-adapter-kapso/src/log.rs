@@ -1,0 +1,83 @@
+//! Kapso's log of messages: history, read-backs, and what came while no server was up.
+
+use channels_adapter_kit::content::{history_page, label};
+use channels_adapter_kit::json::Fields;
+use channels_adapter_kit::read_back::is_latest;
+use channels_core::adapter::{History, HistoryMessage, HistoryPage, PlatformResult, Post, ReadBack};
+use channels_core::{Author, Event, Message, MessageId, ThreadRef, Timestamp, async_trait};
+use serde_json::Value;
+
+use crate::{Kapso, decode};
+
+fn second(message: &Value) -> i64 {
+    message.string("timestamp").parse().unwrap_or(0)
+}
+
+fn is_ours(message: &Value) -> bool {
+    message["kapso"]["direction"] == "outbound"
+}
+
+impl Kapso {
+    async fn list(&self, what: &str, query: &[(&str, &str)]) -> PlatformResult<Value> {
+        Ok(self.number.api().get(&[self.number.id(), what]).query(query).read().await?)
+    }
+
+    /// The latest messages of the person's latest conversation, the newest first. Kapso finds none without a number.
+    async fn latest(&self, thread: &ThreadRef) -> PlatformResult<Vec<Value>> {
+        let chats = self.list("conversations", &[("phone_number", &thread.id.room), ("limit", "1")]).await?;
+        let is_theirs = |chat: &&Value| chat.string("phone_number").trim_start_matches('+') == &*thread.id.room;
+        let Some(chat) = chats.list("data").iter().find(is_theirs) else { return Ok(Vec::new()) };
+        let page = self.list("messages", &[("conversation_id", chat.string("id")), ("limit", "100")]).await?;
+        Ok(page.list("data").to_vec())
+    }
+
+    /// Oldest first.
+    pub(crate) async fn received_since(&self, since: i64, own: &str) -> PlatformResult<Vec<Event>> {
+        let from = jiff::Timestamp::from_second(since).unwrap_or_default().to_string();
+        let (mut found, mut after) = (Vec::new(), String::new());
+        loop {
+            let mut query = vec![("direction", "inbound"), ("since", &from), ("limit", "100")];
+            query.extend(Some(("after", &*after)).filter(|_| !after.is_empty()));
+            let page = self.list("messages", &query).await?;
+            found.extend(page.list("data").iter().filter(|one| !is_ours(one) && second(one) >= since).cloned());
+            match page["paging"]["cursors"].given("after").filter(|next| *next != after) {
+                Some(next) if !page.list("data").is_empty() => after = next.to_owned(),
+                _ => break,
+            }
+        }
+        Ok(found.into_iter().rev().filter_map(|said| decode::message(said, None, "", own)).collect())
+    }
+}
+
+#[async_trait]
+impl History for Kapso {
+    async fn read(&self, thread: &ThreadRef, before: Option<&MessageId>, limit: usize) -> PlatformResult<HistoryPage> {
+        let earlier = |one: &Value| {
+            let mut author = Author::new(format!("+{}", thread.id.room), one["kapso"].string("contact_name"));
+            if is_ours(one) {
+                author = Author::new(self.number.id(), "");
+                author.is_self = true;
+            }
+            let text =
+                one["text"].given("body").map_or_else(|| label("Attachment", &[one.string("type")]), str::to_owned);
+            HistoryMessage { author, message: Message::new(one.string("id"), text) }
+        };
+        let latest = self.latest(thread).await?;
+        Ok(history_page(
+            latest.iter().rev().map(earlier).take_while(|one| Some(&one.message.id) != before).collect(),
+            limit,
+        ))
+    }
+}
+
+#[async_trait]
+impl ReadBack for Kapso {
+    async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
+        let is_it = |own: &&Value| is_latest(post, since, own["text"].string("body"), second(own));
+        Ok(self.latest(thread).await?.iter().find(|one| is_ours(one)).filter(is_it).map(|own| own.string("id").into()))
+    }
+
+    async fn stray_streams(&self, _thread: &ThreadRef, _since: Timestamp) -> PlatformResult<Vec<MessageId>> {
+        Ok(Vec::new())
+    }
+}
