@@ -49,6 +49,14 @@ pub fn unpack_action(data: &str) -> Action {
     Action { id: id.to_owned(), value, ..Action::default() }
 }
 
+/// The roles by which access lists can name the owner of an address that the platform has verified:
+/// `email:ann@example.com` and `domain:example.com`.
+pub fn address_roles(address: &str) -> Vec<String> {
+    let address = address.to_ascii_lowercase();
+    let roles = |(_, domain)| vec![format!("email:{address}"), format!("domain:{domain}")];
+    address.rsplit_once('@').map(roles).unwrap_or_default()
+}
+
 /// What `History::read` gives of these messages, which are oldest first: the first, and the latest `limit - 1`.
 pub fn history_page(mut messages: Vec<HistoryMessage>, limit: usize) -> HistoryPage {
     if limit == 0 {

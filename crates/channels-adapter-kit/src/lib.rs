@@ -10,8 +10,10 @@
 //! | read a payload | [`json`], [`content`], [`emoji`] |
 //! | text a phone number | [`texting`] |
 //! | use the platform's log of messages | [`read_back`], [`catch_up`] |
+//! | write a card | [`adaptive_card`] |
 //! | keep what start-up learned, and people's names | [`live`], [`lookups`] |
 
+pub mod adaptive_card;
 pub mod api;
 pub mod catch_up;
 pub mod config;

@@ -25,6 +25,11 @@ pub trait FakePlatform: Send + Sync + 'static {
         None
     }
 
+    /// Whether a text can carry its send's key. If not, a read-back goes by the words, and so cannot find a preview.
+    fn keeps_keys(&self) -> bool {
+        true
+    }
+
     /// A new adapter that talks to this fake.
     fn adapter(&self) -> Result<Channel> {
         Ok((self.factory().build)(self.settings(), &Env::default())?)

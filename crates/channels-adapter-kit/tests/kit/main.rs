@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, missing_docs)]
 
+mod adaptive_card;
 mod api;
 mod connect;
 mod emoji;

@@ -86,7 +86,8 @@ pub async fn a_crash_during_a_stream_loses_nothing(fake: impl FakePlatform) -> R
     stage.sees("Ending").await;
     stage.settle().await?;
     assert_eq!(stage.times_seen("Ending").await, 1, "the reply shows twice");
-    assert!(!stage.sends_once() || stage.times_seen("Opening").await == 1, "the broken-off preview still shows");
+    let finds_previews = stage.sends_once() && stage.fake.keeps_keys();
+    assert!(!finds_previews || stage.times_seen("Opening").await == 1, "the broken-off preview still shows");
     Ok(())
 }
 
