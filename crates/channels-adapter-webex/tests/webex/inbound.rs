@@ -1,0 +1,68 @@
+//! How webhooks are read.
+
+use channels_core::adapter::{Content, Downloads, Failure};
+use channels_core::{Button, Card, EventKind, File};
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_message_that_cannot_be_fetched_at_once_is_kept_and_filled_in_later() {
+    let bot = Bot::new(false).await;
+    bot.fake.server.inject("GET /messages/*", Trouble::Outage);
+    let mut event = bot.event(&bot.fake.say(0, "/stop")).await;
+    assert!(message(&event).text.is_empty() && message(&event).is_mention && message(&event).starts_thread);
+
+    bot.webex.enrich(&mut event).await.unwrap();
+    assert_eq!((&*message(&event).text, &*event.author.name), ("@HelperBot /stop", "Ann Lee"));
+    assert!(event.author.is("role:email:ann@example.com") && event.author.is("role:domain:example.com"));
+}
+
+#[tokio::test]
+async fn a_turn_fetches_its_message_once_and_an_echo_not_at_all() {
+    let bot = Bot::new(true).await;
+    bot.fake.server.take_calls();
+    for _ in 0..2 {
+        let mut event = bot.event(&bot.fake.say(0, "Hi")).await;
+        bot.webex.enrich(&mut event).await.unwrap();
+        bot.send(&event.thread, markdown("Hello")).await.unwrap();
+        assert_eq!(bot.webex.receive(fake::signed(&bot.fake.echo(0).unwrap())).await.unwrap().events, []);
+    }
+    assert_eq!(["GET /messages/*", "GET /people/*"].map(|name| bot.fake.server.calls(name).len()), [2, 1]);
+}
+
+#[tokio::test]
+async fn another_bot_is_known_by_its_address_and_a_wrong_signature_gets_401() {
+    let bot = Bot::new(true).await;
+    let payload = Payload::from(bot.fake.say(0, "Hi").body.replace("example.com", "webex.bot"));
+    assert!(bot.event(&payload).await.author.is_bot);
+    let forged = channels_core::adapter::Request { body: "{}".into(), ..fake::signed(&payload) };
+    assert_eq!(bot.webex.receive(forged).await.err().unwrap().status, 401);
+}
+
+#[tokio::test]
+async fn a_file_is_named_by_its_headers_and_the_token_stays_with_webex() {
+    let (bot, other) = (Bot::new(true).await, fake::platform().await.unwrap());
+    let mut event = bot.event(&bot.fake.share(0, &File::new("Q1%20plan.pdf", "application/pdf", "abc")).unwrap()).await;
+    bot.webex.enrich(&mut event).await.unwrap();
+    let mut file = message(&event).attachments[0].clone();
+    assert_eq!((&*file.name, &*file.mime_type, file.size), ("Q1 plan.pdf", "application/pdf", Some(3)));
+
+    file.source = channels_core::AttachmentSource::Handle(format!("{}/contents/m1", other.server.url()));
+    assert_eq!(bot.webex.download(&event.thread, &file, 9).await.unwrap_err().failure, Failure::Rejected);
+    assert_eq!(other.server.count(), 0);
+}
+
+#[tokio::test]
+async fn a_press_comes_in_its_cards_thread_with_the_pressers_roles() {
+    let bot = Bot::new(false).await;
+    let (thread, card) = (bot.thread().await, Card::new("Order").button(Button::new("pay", "Pay").value("7")));
+    let id = bot.send(&thread, Content::Card(&card)).await.unwrap();
+    let press = bot.fake.click(0, "Pay").unwrap();
+    bot.fake.server.inject("GET /attachment/*", Trouble::Outage);
+    assert_eq!(bot.webex.receive(fake::signed(&press)).await.err().unwrap().status, 503);
+
+    let event = bot.event(&press).await;
+    assert!(event.thread == thread && event.author.is("role:domain:example.com"));
+    let EventKind::Action(action) = event.kind else { panic!("not a press") };
+    assert_eq!((&*action.id, action.value.as_deref(), action.message), ("pay", Some("7"), Some(id)));
+}
