@@ -22,6 +22,7 @@ fakes! {
     channels_adapter_agentphone,
     channels_adapter_discord,
     channels_adapter_github,
+    channels_adapter_google_chat,
     channels_adapter_imessage,
     channels_adapter_kapso,
     channels_adapter_linear,
@@ -29,9 +30,11 @@ fakes! {
     channels_adapter_messenger,
     channels_adapter_sendblue,
     channels_adapter_slack,
+    channels_adapter_teams,
     channels_adapter_telegram,
     channels_adapter_twilio,
     channels_adapter_web,
+    channels_adapter_webex,
     channels_adapter_whatsapp,
 }
 

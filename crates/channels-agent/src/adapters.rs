@@ -21,6 +21,7 @@ adapters! {
     "agentphone": channels_adapter_agentphone as agentphone, AgentPhone;
     "discord": channels_adapter_discord as discord, Discord;
     "github": channels_adapter_github as github, GitHub;
+    "google-chat": channels_adapter_google_chat as google_chat, GoogleChat;
     "imessage": channels_adapter_imessage as imessage, IMessage;
     "kapso": channels_adapter_kapso as kapso, Kapso;
     "linear": channels_adapter_linear as linear, Linear;
@@ -28,8 +29,10 @@ adapters! {
     "messenger": channels_adapter_messenger as messenger, Messenger;
     "sendblue": channels_adapter_sendblue as sendblue, Sendblue;
     "slack": channels_adapter_slack as slack, Slack;
+    "teams": channels_adapter_teams as teams, Teams;
     "telegram": channels_adapter_telegram as telegram, Telegram;
     "twilio": channels_adapter_twilio as twilio, Twilio;
     "web": channels_adapter_web as web, Web;
+    "webex": channels_adapter_webex as webex, Webex;
     "whatsapp": channels_adapter_whatsapp as whatsapp, WhatsApp;
 }
