@@ -52,6 +52,18 @@ pub trait Streamer: Send + Sync {
     /// Starts one.
     async fn open(&self, thread: &ThreadRef, update: StreamUpdate<'_>) -> PlatformResult<MessageId>;
 
+    /// Starts one under a key, which the runtime calls in place of [`Streamer::open`]. With
+    /// [`Profile::idempotent_sends`](super::Profile::idempotent_sends) and no [`ReadBack`], pass it on as a post's: a
+    /// stream that a crash left behind is then found by posting its key again.
+    async fn open_once(
+        &self,
+        thread: &ThreadRef,
+        update: StreamUpdate<'_>,
+        _key: &SendKey,
+    ) -> PlatformResult<MessageId> {
+        self.open(thread, update).await
+    }
+
     /// Adds to it.
     async fn append(&self, thread: &ThreadRef, message: &MessageId, update: StreamUpdate<'_>) -> PlatformResult<()>;
 

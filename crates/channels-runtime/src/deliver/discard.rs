@@ -34,7 +34,7 @@ impl Delivery<'_> {
                 self.attempt(Call::Read, read_back.find(self.thread, post, since)).await.map(Vec::from_iter)
             }
             // A repeat is answered with the first message, if there was one. Either way it is deleted.
-            (None, false) if adapter.profile().idempotent_sends => {
+            (None, _) if adapter.profile().idempotent_sends => {
                 self.attempt(Call::Post, adapter.send(self.thread, post)).await.map(Vec::from_iter)
             }
             (None, _) => Ok(Vec::new()),

@@ -19,6 +19,18 @@ fn essence(mime_type: &str) -> String {
     mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
 
+/// An image's format as its bytes give it. Some platforms do not say, and providers refuse a wrong one.
+fn true_type<'a>(declared: &'a str, bytes: &[u8]) -> &'a str {
+    match bytes {
+        _ if !declared.starts_with("image/") => declared,
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => declared,
+    }
+}
+
 pub fn is_inlined(agent: &AgentDefinition, mime_type: &str) -> bool {
     let mime_type = essence(mime_type);
     if let Some(rule) = &agent.inline_media {
@@ -75,7 +87,8 @@ pub async fn gather(
                     room = room.saturating_sub(bytes.len() as u64);
                     // The same after a crash, so that fetching it again leaves no second copy.
                     let id = stored::digest(&[&scene.key, &message.id, &at.to_string()]);
-                    Ok(conversation.update(|ledger| keep(ledger, &id, author, File::new(name, mime_type, bytes))))
+                    let file = File::new(name, true_type(mime_type, &bytes), bytes);
+                    Ok(conversation.update(|ledger| keep(ledger, &id, author, file)))
                 }
                 Err(error) => {
                     tracing::warn!(channel = %conversation.channel.id, "an attachment was not fetched: {error}");

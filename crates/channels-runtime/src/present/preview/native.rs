@@ -34,10 +34,8 @@ impl Tick<'_> {
                 self.shown.freeze();
                 return Progress::Done;
             }
-            if self.intend(!tasks.is_empty()).await.is_none() {
-                return Progress::Later;
-            }
-            let result = self.call(Call::OpenStream, streamer.open(thread, update)).await;
+            let Some(key) = self.intend(!tasks.is_empty()).await else { return Progress::Later };
+            let result = self.call(Call::OpenStream, streamer.open_once(thread, update, &key)).await;
             if let Err(progress) = self.opened(result, whole.to_owned(), upto) {
                 return progress;
             }
