@@ -25,6 +25,7 @@ fakes! {
     channels_adapter_google_chat,
     channels_adapter_imessage,
     channels_adapter_kapso,
+    channels_adapter_lark,
     channels_adapter_linear,
     channels_adapter_linq,
     channels_adapter_messenger,

@@ -24,6 +24,7 @@ adapters! {
     "google-chat": channels_adapter_google_chat as google_chat, GoogleChat;
     "imessage": channels_adapter_imessage as imessage, IMessage;
     "kapso": channels_adapter_kapso as kapso, Kapso;
+    "lark": channels_adapter_lark as lark, Lark;
     "linear": channels_adapter_linear as linear, Linear;
     "linq": channels_adapter_linq as linq, Linq;
     "messenger": channels_adapter_messenger as messenger, Messenger;
