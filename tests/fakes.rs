@@ -29,6 +29,7 @@ fakes! {
     channels_adapter_linear,
     channels_adapter_linq,
     channels_adapter_messenger,
+    channels_adapter_resend,
     channels_adapter_sendblue,
     channels_adapter_slack,
     channels_adapter_teams,

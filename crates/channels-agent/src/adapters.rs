@@ -28,6 +28,7 @@ adapters! {
     "linear": channels_adapter_linear as linear, Linear;
     "linq": channels_adapter_linq as linq, Linq;
     "messenger": channels_adapter_messenger as messenger, Messenger;
+    "resend": channels_adapter_resend as resend, Resend;
     "sendblue": channels_adapter_sendblue as sendblue, Sendblue;
     "slack": channels_adapter_slack as slack, Slack;
     "teams": channels_adapter_teams as teams, Teams;

@@ -1,0 +1,8 @@
+//! What is true of email, whoever carries it.
+
+pub mod address;
+pub mod automatic;
+pub mod headers;
+pub mod html;
+pub mod proof;
+pub mod quotes;
