@@ -2,6 +2,7 @@
 
 mod inbound;
 mod outbound;
+mod runtime;
 mod sdk;
 mod setup;
 mod socket;
