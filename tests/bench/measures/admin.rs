@@ -12,7 +12,7 @@ use crate::platform::{FIRST_USER, with_token};
 use crate::report::{Table, count, goal, ms};
 use crate::stage::{Around, Stage};
 
-const TOKEN: &str = "bench-admin-7f3a9c1e5d2b8064af71";
+pub const TOKEN: &str = "bench-admin-7f3a9c1e5d2b8064af71";
 const PREFIX: &str = "/api/admin";
 /// The largest page.
 const PAGE: usize = 200;

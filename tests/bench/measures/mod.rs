@@ -2,6 +2,7 @@
 
 mod adapters;
 mod admin;
+mod console;
 mod cpu;
 mod database;
 mod installs;
@@ -19,10 +20,11 @@ use crate::setup::Setup;
 /// Those that every side runs.
 pub const TARGETS: [&str; 8] = ["streamed", "telegram", "tool", "paced", "chatter", "delay", "start", "open"];
 /// Those of Channels alone.
-pub const OTHERS: [&str; 16] = [
+pub const OTHERS: [&str; 17] = [
     "adapters",
     "providers",
     "library",
+    "console",
     "thread",
     "long",
     "agents",
@@ -59,6 +61,7 @@ pub async fn other(name: &str) {
         "adapters" => adapters::adapters().await,
         "providers" => cpu::providers().await,
         "library" => cpu::library().await,
+        "console" => console::console().await,
         "thread" => cpu::thread().await,
         "long" => cpu::long().await,
         "agents" => cpu::agents().await,
