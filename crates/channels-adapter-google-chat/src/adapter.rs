@@ -52,7 +52,7 @@ pub struct GoogleChat {
 
 pub(crate) struct Session {
     pub endpoint: Option<String>,
-    gate: Gate,
+    pub gate: Gate,
 }
 
 impl GoogleChat {

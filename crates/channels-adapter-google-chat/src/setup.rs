@@ -30,6 +30,11 @@ impl Setup for GoogleChat {
         let listed: Value =
             self.api.get(&["v1", "spaces"]).query(&[("filter", "spaceType = \"SPACE\"")]).read().await?;
         let mut findings = vec![Finding::fine("the project has a Chat app")];
+        let session = self.session.get()?;
+        findings.push(match session.gate.check_keys().await {
+            Ok(()) => Finding::fine("the keys that verify requests are in reach"),
+            Err(error) => Finding::broken(error.to_string(), "Let this machine reach www.googleapis.com."),
+        });
         if let (Some(reader), Some(space)) = (&self.reader, listed["spaces"][0].given("name")) {
             let call = self.api.get(&path(space, &["messages"])).query(&[("pageSize", "1")]).tokens(reader);
             findings.push(match call.send().await {

@@ -46,6 +46,14 @@ impl Issuers {
 }
 
 impl Gate {
+    /// Fetches the keys of each kind of token that may come.
+    pub async fn check_keys(&self) -> Result<(), JwtError> {
+        for verifier in self.add_on.iter().chain([&self.by_number]) {
+            verifier.check_keys().await?;
+        }
+        Ok(())
+    }
+
     /// The shape of the event says which kind of token it must have.
     pub async fn check(&self, request: &Request, event: &Value) -> Result<(), Refusal> {
         if event.get("chat").is_none() {

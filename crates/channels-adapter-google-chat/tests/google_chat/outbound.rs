@@ -59,3 +59,10 @@ async fn history_pages_back_to_a_threads_first_message() {
     assert_eq!(texts(&thread).await, ("Hello 1008 1009".to_owned(), 1008));
     assert_eq!(texts(&ThreadRef::new(ThreadKind::Room, thread.id.room.clone())).await.0, "1007 1008 1009");
 }
+
+#[tokio::test]
+async fn plain_text_keeps_its_lines() {
+    let bot = Bot::new(Shape::AddOn, true).await;
+    bot.send(&bot.thread().await, plain("One\nTwo\n\nThree")).await.unwrap();
+    assert_eq!(bot.fake.replies(0)[0]["text"], "One  \nTwo\n\nThree");
+}

@@ -10,7 +10,7 @@ const CREDENTIALS: &str = "GOOGLE_CHAT_CREDENTIALS";
 const NUMBER: &str = "GOOGLE_CHAT_PROJECT_NUMBER";
 
 fn person(fake: &FakeGoogleChat, credentials: &str) -> ScriptedPerson {
-    let ann = ScriptedPerson::new(FACTORY).setting("api_url", fake.server.url());
+    let ann = ScriptedPerson::new(FACTORY).setting("api_url", fake.server.url()).setting("keys_url", fake.server.url());
     ann.answer(CREDENTIALS, credentials).answer(NUMBER, fake::PROJECT.to_string())
 }
 
@@ -49,6 +49,9 @@ async fn a_key_file_from_windows_works_and_a_missing_approval_is_found() {
     std::fs::write(&file, format!("\u{feff}{:#}", fake.credentials()).replace('\n', "\r\n")).unwrap();
     let ann = person(&fake, &format!("\"{}\"", file.path().display())).setting("history", true);
     assert_eq!(ann.connect().await.unwrap().problems, []);
+
+    fake.server.inject("GET /service_accounts/*", channels_fake::Trouble::Outage);
+    assert!(ann.problems().await.iter().any(|problem| problem.what.contains("keys")));
 
     fake.server.world().lacks_approval = true;
     assert!(ann.problems().await.iter().any(|problem| problem.fix.contains("chat.app.messages.readonly")));
