@@ -23,9 +23,7 @@ use crate::conversation::{self, Phase};
 const SWEEP: usize = 16;
 /// The least time between two such claims, each of which costs the store a look at every install.
 const SWEEP_GAP: Duration = Duration::from_millis(250);
-/// How many of an install's requests a second are stored without a wait, for each of its seats.
-const REQUESTS_PER_SEAT: f64 = 4.0;
-/// The longest such wait. The least patient platforms give up after three seconds.
+/// The longest that a request is held back. The least patient platforms give up after three seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 /// How often to look whether a sweep is due.
 const LOOK: Duration = Duration::from_secs(1);
@@ -44,13 +42,14 @@ impl Share {
     }
 
     /// Spaces out a flood, which would otherwise fill the store's queue ahead of everyone else. It refuses nothing.
+    /// A turn takes a second at least, so more than one request a second for each seat could only wait in the store.
     pub async fn pace(&self) {
         let (now, second) = (Instant::now(), Duration::from_secs(1));
         let turn = {
             let mut next = self.next_request.lock();
             // Up to a second's worth may come at once.
             let turn = next.unwrap_or(now).clamp(now, now + second + LONGEST_WAIT);
-            *next = Some(turn + second.div_f64(self.most as f64 * REQUESTS_PER_SEAT));
+            *next = Some(turn + second.div_f64(self.most as f64));
             turn
         };
         if turn > now + second {
