@@ -68,7 +68,7 @@ impl GoogleChat {
 
     /// An app with these settings. What they leave out comes from `env`.
     pub fn with_env(config: GoogleChatConfig, env: &Env) -> Result<Self, ConfigError> {
-        let account = Account::read(&required_secret(config.credentials.as_ref(), env, CREDENTIALS)?)?;
+        let account = Account::read(&required_secret(config.credentials.as_ref(), env, CREDENTIALS)?, env)?;
         let project = required_text(config.project_number.map(|it| it.to_string()).as_deref(), env, PROJECT_NUMBER)?;
         let not_a_number = |_| ConfigError::new(format!("{PROJECT_NUMBER} must be the project's number, not its id"));
         let endpoint = config.endpoint_url.map(|given| given.trim().to_owned());

@@ -31,6 +31,20 @@ fn a_missing_or_mistyped_variable_is_named_and_not_quoted() {
     }
 }
 
+#[test]
+fn a_customers_key_is_no_path_and_leads_only_to_google() {
+    let key = |url: &str| format!(r#"{{ "client_email": "a", "private_key": "b", "token_uri": "{url}" }}"#);
+    let (file, real) = (tempfile::NamedTempFile::new().unwrap(), key("https://oauth2.googleapis.com/token"));
+    std::fs::write(&file, &real).unwrap();
+    let is_taken = |credentials: &str| {
+        let settings = serde_json::json!({ "credentials": credentials, "project_number": 1 });
+        [Env::default(), Env::of_customer()].map(|env| (FACTORY.build)(settings.clone(), &env).is_ok())
+    };
+    assert_eq!(is_taken(&real), [true, true]);
+    assert_eq!(is_taken(file.path().to_str().unwrap()), [true, false]);
+    assert_eq!(is_taken(&key("https://other.example/token")), [true, false]);
+}
+
 #[tokio::test]
 async fn a_key_that_does_not_work_is_named_and_not_saved() {
     let fake = fake::platform().await.unwrap();
