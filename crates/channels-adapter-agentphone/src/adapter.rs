@@ -67,7 +67,8 @@ impl AgentPhone {
         let (api, agent) = config.api(env)?;
         let secret = required_secret(config.webhook_secret.as_ref(), env, WEBHOOK_SECRET)?;
         // It starts with `whsec_`, and yet all of it is the key.
-        let (signatures, profile) = (HmacSha256::new(secret.expose_secret()), texting::profile(FACTORY.kind, "SMS"));
+        let (signatures, profile) =
+            (HmacSha256::new(secret.expose_secret()), texting::profile(FACTORY.kind, "AgentPhone"));
         Ok(Self { profile, signatures, secret, api, agent, posted: Posted::default(), me: Live::default() })
     }
 

@@ -37,7 +37,7 @@ impl IMessage {
     /// A bot with these settings. What they leave out comes from `env`.
     pub fn with_env(config: IMessageConfig, env: &Env) -> Result<Self, ConfigError> {
         Ok(Self(match config.provider(env)? {
-            Provider::Linq => Linq::with_env(config.linq(), env)?.of_kind(FACTORY.kind).into(),
+            Provider::Linq => Linq::with_env(config.linq(), env)?.known_as(FACTORY.kind, "iMessage").into(),
             Provider::BlueBubbles => BlueBubbles::new(&config, env)?.into(),
         }))
     }

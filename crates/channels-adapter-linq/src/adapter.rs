@@ -66,17 +66,17 @@ impl Linq {
     pub fn with_env(config: LinqConfig, env: &Env) -> Result<Self, ConfigError> {
         let api = config.api(env)?;
         let secret = required_secret(config.webhook_secret.as_ref(), env, WEBHOOK_SECRET)?;
-        let mut profile = texting::profile(FACTORY.kind, "iMessage");
+        let mut profile = texting::profile(FACTORY.kind, "Linq");
         (profile.idempotent_sends, profile.late_failures) = (true, Some(LateFailures::ById(DAY)));
         let signatures = StandardWebhooks::new(&secret, WEBHOOK_SECRET)?;
         let numbers = config.phone_numbers.iter().map(|number| texting::address(number)).collect();
         Ok(Self { profile, api, signatures, numbers, chats: Lookups::new(DAY), live: Live::default() })
     }
 
-    /// Gives it another [`Profile::kind`], for an adapter that offers Linq among other services.
+    /// Gives it another [`Profile::kind`] and [`Profile::name`], for an adapter that offers Linq among other services.
     #[must_use]
-    pub fn of_kind(mut self, kind: &'static str) -> Self {
-        self.profile.kind = kind;
+    pub fn known_as(mut self, kind: &'static str, name: &'static str) -> Self {
+        (self.profile.kind, self.profile.name) = (kind, name);
         self
     }
 

@@ -83,8 +83,9 @@ impl Linq {
             _ => Ok(None),
         };
         match event {
-            Err(error) if error.failure.may_pass() => Err(Refusal::unavailable(error.detail)),
-            Err(error) => Err(Refusal::malformed(error.detail)),
+            // Linq never repeats a delivery that got a 400.
+            Err(error) if error.failure == Failure::Rejected => Err(Refusal::malformed(error.detail)),
+            Err(error) => Err(Refusal::unavailable(error.detail)),
             Ok(event) => Ok(Received::events(event)),
         }
     }

@@ -72,7 +72,7 @@ impl Sendblue {
             ));
         }
         let secret = required_secret(config.webhook_secret.as_ref(), env, WEBHOOK_SECRET)?;
-        let mut profile = texting::profile(FACTORY.kind, "iMessage");
+        let mut profile = texting::profile(FACTORY.kind, "Sendblue");
         profile.late_failures = Some(LateFailures::ById(Duration::from_secs(24 * 3600)));
         Ok(Self { profile, api, line, secret, posted: Posted::default(), cx: Live::default() })
     }

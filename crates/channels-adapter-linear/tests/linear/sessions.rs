@@ -3,6 +3,7 @@
 use channels_adapter_linear::Mode;
 use channels_adapter_linear::fake::FakeLinear;
 use channels_core::adapter::Content;
+use channels_core::agent::ModelErrorKind;
 use channels_core::{Button, Card, ChannelExt, EventKind, Next, Select, ToolCx, Turn, tool};
 use channels_testkit::adapter_suite::FakePlatform;
 use channels_testkit::{Gate, Step, eventually};
@@ -61,6 +62,15 @@ async fn a_run_shows_actions_asks_and_ends_with_one_response() {
     bot.deliver(fake.say(0, label.as_str().unwrap()).value()).await;
     until(&fake, "response").await;
     assert_eq!(last_body(&fake), "Fixed.");
+}
+
+#[tokio::test]
+async fn a_failed_run_ends_with_an_error() {
+    let fake = fake().await;
+    let bot = Bot::start(fake.adapter().unwrap(), |agent| agent).await;
+    bot.model.push(Step::fail(ModelErrorKind::Rejected));
+    bot.deliver(fake.say(0, "Hi").value()).await;
+    assert_eq!(until(&fake, "error").await, ["error"]);
 }
 
 #[tokio::test]

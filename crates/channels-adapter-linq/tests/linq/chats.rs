@@ -57,9 +57,11 @@ async fn a_group_is_one_because_linq_says_so_and_is_asked_when_the_event_does_no
     ] {
         let declared = bench.event(&payload).await.thread;
         payload["data"]["chat"]["is_group"] = Value::Null;
-        bench.fake.server.inject("GET /v3/chats/*", refusal(500, 3001, "Server error"));
-        let refused = bench.linq.receive(signed(&payload.to_string(), SECRET, 0)).await.err().unwrap();
-        assert_eq!(refused.status, 503);
+        for failure in [refusal(500, 3001, "Server error"), refusal(401, 2004, "Unauthorized")] {
+            bench.fake.server.inject("GET /v3/chats/*", failure);
+            let refused = bench.linq.receive(signed(&payload.to_string(), SECRET, 0)).await.err().unwrap();
+            assert_eq!(refused.status, 503);
+        }
         assert_eq!(bench.event(&payload).await.thread, declared);
         assert_eq!((declared.kind, &*declared.id.room), (kind, room));
         assert_eq!(bench.linq.abilities(&declared).status.is_some(), declared.is_direct());
