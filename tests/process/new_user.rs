@@ -104,7 +104,7 @@ async fn a_wrong_or_missing_token_is_reported_and_nothing_is_written() {
     let before = [user.read("channels.toml"), user.read(".env")];
     assert_has(&user.run(2, "connect telegram").await, "no terminal to ask in; pass --set TELEGRAM_BOT_TOKEN=VALUE");
     let error = user.run(1, "connect telegram --set TELEGRAM_BOT_TOKEN=1:wrong --public-url https://bot.example").await;
-    assert_has(&error, "TELEGRAM_BOT_TOKEN is wrong");
+    assert_has(&error, "401: Unauthorized. Check TELEGRAM_BOT_TOKEN");
     assert_has(&error, "Nothing was written");
     assert_has(&user.run(2, "connect slack --set SLACK_APP=new").await, "takes one of link, api, existing");
     assert_eq!([user.read("channels.toml"), user.read(".env")], before);
