@@ -28,6 +28,7 @@ fakes! {
     channels_adapter_lark,
     channels_adapter_linear,
     channels_adapter_linq,
+    channels_adapter_matrix,
     channels_adapter_mattermost,
     channels_adapter_messenger,
     channels_adapter_resend,

@@ -8,6 +8,7 @@ mod layout;
 mod new_adapter;
 mod release_check;
 mod stores;
+mod synapse;
 mod trials;
 
 use std::path::Path;
@@ -17,6 +18,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask check           verify the invariants of the crates
        cargo xtask with-stores -- COMMAND…  run a command with Redis and PostgreSQL started on loopback
+       cargo xtask with-synapse -- COMMAND…  run a command with a Matrix homeserver started on loopback
        cargo xtask simulate [SEEDS]  run the seeded simulation: a count (10000) or FROM..TO
        cargo xtask chaos [--store redis|postgres] [--binary PATH] [--threads N]  kill and freeze three instances
        cargo xtask bench [--peers] [--chart FILE] [--store redis|postgres] [--seed N] [--binary PATH] [--quick] [MEASURE…]  measure CPU, delay and memory
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         ["check-scaffold"] => new_adapter::check(&root),
         ["release-check", ref steps @ ..] => release_check::run(&root, steps),
         ["with-stores", "--", program, ref arguments @ ..] => stores::with_stores(command(program).args(arguments)),
+        ["with-synapse", "--", program, ref arguments @ ..] => synapse::with_synapse(command(program).args(arguments)),
         ["layout"] => layout::write(&root),
         ["simulate"] => trials::simulate(&root, "10000"),
         ["simulate", seeds] => trials::simulate(&root, seeds),

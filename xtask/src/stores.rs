@@ -31,7 +31,7 @@ pub trait Store {
     fn crash(&mut self) -> Result<()>;
 }
 
-fn free_port() -> Result<u16> {
+pub fn free_port() -> Result<u16> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
 }
 

@@ -27,6 +27,7 @@ adapters! {
     "lark": channels_adapter_lark as lark, Lark;
     "linear": channels_adapter_linear as linear, Linear;
     "linq": channels_adapter_linq as linq, Linq;
+    "matrix": channels_adapter_matrix as matrix, Matrix;
     "mattermost": channels_adapter_mattermost as mattermost, Mattermost;
     "messenger": channels_adapter_messenger as messenger, Messenger;
     "resend": channels_adapter_resend as resend, Resend;
