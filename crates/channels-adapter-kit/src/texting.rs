@@ -6,11 +6,11 @@ use channels_core::adapter::{Abilities, Content, Failure, PlatformResult, Profil
 use channels_core::markdown::{Limit, Plain};
 use channels_core::settings::ToolDisplayMode;
 use channels_core::{Attachment, AttachmentSource, Author, Message, MessageId, ThreadKind, ThreadRef};
-use quick_cache::sync::Cache;
 use url::Url;
 
 use crate::content::{attachment, unreadable};
 use crate::emoji::Emoji;
+use crate::read_back::Confirmed;
 
 const TAPBACKS: [(&str, &str); 6] =
     [("love", "❤️"), ("like", "👍"), ("dislike", "👎"), ("laugh", "😂"), ("emphasize", "‼️"), ("question", "❓")];
@@ -106,13 +106,8 @@ pub fn tapback_emoji(name: &str) -> &str {
 
 /// Reading back by text, where a post carries no key. It keeps the ids of this process's latest posts, so that an
 /// earlier one with the same words is not taken for the one in doubt.
-pub struct Posted(Cache<String, ()>);
-
-impl Default for Posted {
-    fn default() -> Self {
-        Self(Cache::new(4096))
-    }
-}
+#[derive(Default)]
+pub struct Posted(Confirmed);
 
 impl Posted {
     /// How far the service's clock may be behind ours.
@@ -120,13 +115,13 @@ impl Posted {
 
     /// Notes the id that a post got.
     pub fn note(&self, id: Option<&str>) -> Option<MessageId> {
-        self.0.insert(id?.to_owned(), ());
+        self.0.note("", id?);
         id.map(Into::into)
     }
 
     /// Among the bot's recent messages, each an id and a text, one that says `text` and is no other post's.
     pub fn find<'a>(&self, text: &str, recent: impl IntoIterator<Item = (&'a str, &'a str)>) -> Option<MessageId> {
-        let is_it = |(id, said): &(&str, &str)| said.trim() == text.trim() && !self.0.contains_key(*id);
+        let is_it = |(id, said): &(&str, &str)| said.trim() == text.trim() && !self.0.has("", id);
         self.note(recent.into_iter().find(is_it).map(|(id, _)| id))
     }
 }

@@ -57,3 +57,12 @@ fn a_page_of_history_holds_the_first_message_and_the_latest() {
         assert_eq!((&*ids, page.omitted), (kept, omitted));
     }
 }
+
+#[test]
+fn a_confirmed_post_is_not_forgotten_for_a_few_later_ones() {
+    let (confirmed, now) = (channels_adapter_kit::read_back::Confirmed::default(), channels_core::Timestamp::now());
+    let ids = Vec::from_iter((0..1000).map(|number| number.to_string()));
+    ids.iter().for_each(|id| confirmed.note("room", id));
+    assert!(ids.iter().all(|id| !confirmed.may_be_in_doubt("room", id, now, now)));
+    assert!(confirmed.may_be_in_doubt("another room", "1", now, now));
+}
