@@ -53,7 +53,7 @@ pub trait Adapter: Any + Send + Sync {
 
     /// Fills in what takes a look-up, such as names, after the event is stored and before it is handled.
     /// After a failure the event is handled as it stands, unless it is a message with no content yet and the
-    /// failure may pass.
+    /// failure may pass, or a message with files and the failure is a rate limit.
     async fn enrich(&self, _event: &mut Event) -> PlatformResult<()> {
         Ok(())
     }

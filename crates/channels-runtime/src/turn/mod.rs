@@ -11,8 +11,8 @@ mod voice;
 use std::sync::Arc;
 use std::time::Duration;
 
-use channels_core::adapter::Role;
 use channels_core::adapter::transcript::Item;
+use channels_core::adapter::{Failure, Role};
 use channels_core::admin::Outcome;
 use channels_core::{Event, EventKind, Message, Next, Result, Turn};
 use futures_util::FutureExt;
@@ -158,7 +158,10 @@ async fn enrich(conversation: &Conversation, events: &mut [Inbound]) {
         for tries in 1..=ENRICH_TRIES {
             let Err(error) = shield::platform(conversation.channel.adapter.enrich(&mut event)).await else { break };
             tracing::warn!(channel = %conversation.channel.id, "a look-up for an event failed: {error}");
-            if !(error.failure.may_pass() && matches!(&event.kind, EventKind::Message(message) if is_blank(message))) {
+            let EventKind::Message(message) = &event.kind else { break };
+            // A platform may hold a new file back while it scans it.
+            let awaits_file = matches!(error.failure, Failure::RateLimited { .. }) && !message.attachments.is_empty();
+            if tries == ENRICH_TRIES || !(awaits_file || (error.failure.may_pass() && is_blank(message))) {
                 break;
             }
             tokio::time::sleep(limiter::backoff(tries)).await;
