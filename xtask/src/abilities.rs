@@ -44,6 +44,9 @@ struct Stated {
     /// The threads whose abilities differ, by what to call them.
     #[serde(default = "usual_threads")]
     threads: BTreeMap<String, ThreadRef>,
+    /// What narrows a declared ability, by the title of its column.
+    #[serde(default)]
+    conditions: BTreeMap<String, String>,
     verified: Verified,
 }
 
@@ -103,12 +106,24 @@ impl Platform {
         let stated = package.and_then(|package| package["metadata"].get("channels"));
         let failed = |why: &dyn std::fmt::Display| format!("[package.metadata.channels] of {name}: {why}");
         let stated = Stated::deserialize(stated.ok_or(failed(&"it is missing"))?).map_err(|error| failed(&error))?;
+        let is_column =
+            |title: &String| [WRITING, CONVERSING, DELIVERING].concat().iter().any(|it| it.0 == title.as_str());
+        if let Some(title) = stated.conditions.keys().find(|title| !is_column(title)) {
+            return Err(failed(&format!("`conditions` names {title:?}, which is no column")).into());
+        }
         let channel = (factory.build)(stated.sample.clone().into(), &Env::default());
         Ok(Self { channel: channel.map_err(|error| failed(&format!("its `sample` does not build: {error}")))?, stated })
     }
 
     fn adapter(&self) -> &dyn Adapter {
         &*self.channel.adapter
+    }
+
+    fn cell(&self, (title, declared): &Column) -> String {
+        match self.stated.conditions.get(*title) {
+            Some(condition) => format!("{} ({condition})", declared(self)),
+            None => declared(self),
+        }
     }
 
     /// One value if all threads agree, else each with where it holds.
@@ -196,7 +211,7 @@ fn generate(root: &Path) -> Result<String> {
         writeln!(page, "\n{heading}\n| Platform | {} |\n|---|{}", titles.join(" | "), "---|".repeat(columns.len()))?;
         for platform in &platforms {
             let profile = platform.adapter().profile();
-            let cells: Vec<_> = columns.iter().map(|(_, cell)| cell(platform)).collect();
+            let cells: Vec<_> = columns.iter().map(|column| platform.cell(column)).collect();
             writeln!(page, "| [{}]({}.md) | {} |", profile.name, profile.kind, cells.join(" | "))?;
         }
     }
