@@ -61,9 +61,16 @@ impl Teams {
 
     /// Tells the type of each pasted picture from its first bytes, since models refuse a wrong one.
     pub(crate) async fn type_pictures(&self, attachments: &mut [Attachment]) -> PlatformResult<()> {
+        let mut outcome = Ok(());
         for picture in attachments.iter_mut().filter(|picture| picture.mime_type == ANY_PICTURE) {
             picture.mime_type = "application/octet-stream".to_owned();
-            let start = self.fetch(picture).header("range", "bytes=0-15").download(LARGEST_PASTED).await?.body;
+            let start = match self.fetch(picture).header("range", "bytes=0-15").download(LARGEST_PASTED).await {
+                Ok(answer) => answer.body,
+                Err(failed) => {
+                    outcome = Err(failed.into());
+                    continue;
+                }
+            };
             let kind = match start[..] {
                 [0x89, b'P', b'N', b'G', ..] => "png",
                 [0xff, 0xd8, ..] => "jpeg",
@@ -73,7 +80,7 @@ impl Teams {
             };
             picture.mime_type = format!("image/{kind}");
         }
-        Ok(())
+        outcome
     }
 
     /// The attachment that shows a picture, or that asks the person to accept a file.

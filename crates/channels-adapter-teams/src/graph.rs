@@ -143,13 +143,12 @@ fn holds(message: &Value, post: Post<'_>) -> bool {
             };
             let words =
                 |text: &str| text.replace(|c: char| c.is_whitespace() || c.is_ascii_punctuation() || c == '•', "");
-            message.list("attachments").is_empty() && words(&sent) == words(&text_of(message))
+            let sent = words(&sent);
+            !sent.is_empty() && message.list("attachments").is_empty() && sent == words(&text_of(message))
         }
         Content::Card(_) => cards.any(|card| adaptive_card::has_key(&card, post.key)),
-        Content::File(_) => {
-            cards.any(|card| card["acceptContext"]["key"] == post.key.0)
-                || message["body"].string("content").contains("<img")
-        }
+        // A picture keeps nothing that tells it from the one before, so it is never found.
+        Content::File(_) => cards.any(|card| card["acceptContext"]["key"] == post.key.0),
     }
 }
 

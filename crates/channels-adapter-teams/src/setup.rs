@@ -1,12 +1,9 @@
 //! What `channels connect` asks and `channels doctor` checks.
 
-use channels_adapter_kit::api::Url;
-use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::token::Tokens;
-use channels_core::adapter::{Failure, PlatformResult};
+use channels_core::adapter::PlatformResult;
 use channels_core::async_trait;
 use channels_core::setup::{Finding, Setup, Step};
-use serde_json::Value;
 
 use crate::Teams;
 use crate::config::{APP_ID, PASSWORD, TENANT};
@@ -32,14 +29,9 @@ pub(crate) const CONNECT: &[Step] = &[
 #[async_trait]
 impl Setup for Teams {
     async fn check(&self) -> PlatformResult<Vec<Finding>> {
-        let keys = Url::parse(&self.openid_url).map_err(|_| Failure::Rejected.because("openid_url is not a URL"))?;
-        let metadata = self.api.beside(keys).get(&[]).read::<Value>().await;
-        let mut findings = vec![match metadata.is_ok_and(|metadata| metadata.given("jwks_uri").is_some()) {
-            true => Finding::fine("the keys that verify requests are in reach"),
-            false => Finding::broken(
-                "the keys that verify requests cannot be fetched",
-                format!("Let this machine reach {}", self.openid_url),
-            ),
+        let mut findings = vec![match self.verifier.check_keys().await {
+            Ok(()) => Finding::fine("the keys that verify requests are in reach"),
+            Err(error) => Finding::broken(error.to_string(), format!("Let this machine reach {}", self.openid_url)),
         }];
         if self.tenant.is_none() {
             let fix =

@@ -3,7 +3,7 @@
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::lookups::briefly;
 use channels_adapter_kit::{adaptive_card, content};
-use channels_core::adapter::{PlatformResult, Refusal};
+use channels_core::adapter::{Failure, PlatformResult, Refusal};
 use channels_core::{Author, Event, EventKind, Message, ThreadKind, ThreadRef, UserId};
 use serde_json::Value;
 
@@ -87,13 +87,18 @@ impl Webex {
         let look_up = async {
             let (press, message) =
                 (self.get(&["attachment", "actions", id]).await?, self.get(&["messages", card]).await?);
-            PlatformResult::Ok((press, message, self.get(&["people", person]).await?))
+            // The press counts even if Webex will not say who this is. They then have no roles.
+            let presser = match self.get(&["people", person]).await {
+                Err(error) if error.failure == Failure::Rejected => Value::Null,
+                presser => presser?,
+            };
+            PlatformResult::Ok((press, message, presser))
         };
         let (press, message, presser) = match look_up.await {
             Ok(found) => found,
-            Err(error) if error.failure.may_pass() => return Err(Refusal::unavailable("the press cannot be fetched")),
             // The card is gone, as once it is settled.
-            Err(_) => return Ok(None),
+            Err(error) if error.failure == Failure::Rejected => return Ok(None),
+            Err(_) => return Err(Refusal::unavailable("the press cannot be fetched")),
         };
         let author = author(person, presser["emails"][0].as_str().unwrap_or_default(), me);
         self.names.insert(author.id.clone(), presser.string("displayName").to_owned());
@@ -122,9 +127,15 @@ impl Webex {
             let fetched = self.get(&["messages", &message.id]).await?;
             fill(message, &fetched);
         }
+        let mut outcome = Ok(());
         for file in &mut message.attachments {
-            self.describe(file).await?;
+            match self.describe(file.source.locator()).await {
+                Ok(described) => *file = described,
+                // It is being scanned, and the runtime asks again.
+                Err(error) if matches!(error.failure, Failure::RateLimited { .. }) => outcome = Err(error),
+                Err(error) => outcome = outcome.and(Err(error)),
+            }
         }
-        Ok(())
+        outcome
     }
 }

@@ -13,15 +13,13 @@ const HOSTS: &[&str] = &["webexapis.com", "api.ciscospark.com"];
 
 impl Webex {
     /// A message has only a file's URL. Its name, type and size are in the headers.
-    pub(crate) async fn describe(&self, file: &mut Attachment) -> PlatformResult<()> {
-        let url = file.source.locator();
+    pub(crate) async fn describe(&self, url: &str) -> PlatformResult<Attachment> {
         let head = self.api.call_at(Method::HEAD, url, HOSTS, &[]).without_effect().send().await?;
         let name =
             head.header("content-disposition").and_then(|header| header.split("filename=\"").nth(1)?.split('"').next());
         let name = name.map(|name| percent_decode_str(name).decode_utf8_lossy());
         let size = head.header("content-length").and_then(|length| length.parse().ok());
-        *file = content::attachment(name.as_deref(), head.header("content-type"), size, url);
-        Ok(())
+        Ok(content::attachment(name.as_deref(), head.header("content-type"), size, url))
     }
 }
 

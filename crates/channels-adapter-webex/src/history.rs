@@ -69,7 +69,13 @@ impl ReadBack for Webex {
         let Some(last) = listed.iter().find(|message| message["personId"] == me.id) else { return Ok(None) };
         let is_same = |field| sent.given(field).is_some_and(|text| text.trim() == last.string(field).trim());
         let holds_it = match post.content {
-            Content::File(_) => !last.list("files").is_empty(),
+            Content::File(file) => match last["files"][0].as_str() {
+                Some(url) => {
+                    let posted = self.describe(url).await?;
+                    posted.name == file.name && posted.size == Some(file.bytes.len() as u64)
+                }
+                None => false,
+            },
             _ if sent.get("attachments").is_some() => {
                 adaptive_card::has_key(&last["attachments"][0]["content"], post.key)
             }

@@ -12,7 +12,9 @@ use super::{APP, Posted, World};
 fn chat_message(posted: &Posted) -> Value {
     let (activity, from) = (&posted.activity, &posted.activity["from"]);
     let text = activity.string("text");
+    let is_picture = activity["attachments"][0].string("contentType").starts_with("image/");
     let body = match activity.string("textFormat") {
+        _ if is_picture => json!({ "contentType": "html", "content": "<img src=\"hostedContents/1/$value\">" }),
         "plain" => json!({ "contentType": "text", "content": text }),
         _ => {
             let html = Document::parse(text).render(&Html::BASIC, Options::default()).replace('\n', "<br>");

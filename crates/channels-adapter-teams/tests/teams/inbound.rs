@@ -161,3 +161,18 @@ async fn edits_deletions_and_reactions_each_have_a_key_of_their_own() {
     let [_, _, Edit(_), Edit(_), Delete(_), Reaction(old), Reaction(new)] = &kinds[..] else { panic!("{kinds:?}") };
     assert_eq!([(&*old.emoji, old.added), (&*new.emoji, new.added)], [("👍", false), ("🦀", true)]);
 }
+
+#[tokio::test]
+async fn a_picture_that_cannot_be_fetched_leaves_the_next_one_typed() {
+    let bot = Bot::new(Place::Channel).await;
+    bot.fake.server.world().files.insert("there".into(), channels_core::Bytes::from_static(b"GIF89a"));
+    let pasted = ["gone", "there"].map(|id| {
+        let url = format!("{}v3/attachments/{id}/views/original", bot.fake.service_url());
+        json!({ "contentType": "image/*", "contentUrl": url })
+    });
+    let mut event = bot.event(&bot.fake.activity(0, json!({ "attachments": pasted }))).await;
+    bot.teams.enrich(&mut event).await.unwrap_err();
+    let EventKind::Message(message) = event.kind else { panic!("not a message") };
+    let types = Vec::from_iter(message.attachments.iter().map(|it| &*it.mime_type));
+    assert_eq!(types, ["application/octet-stream", "image/gif"]);
+}

@@ -103,12 +103,33 @@ async fn a_post_in_doubt_is_found_and_an_earlier_one_with_the_same_words_is_not(
     let bot = Bot::new(Place::Channel).await;
     let (thread, card, key) = (bot.thread().await, Card::new("Order"), SendKey("key".into()));
     for content in [markdown("**Done**, see [it](https://example.com):\n\n- a < b\n- `c`"), Content::Card(&card)] {
-        let find =
-            async || bot.teams.find(&thread, Post { key: &key, content, role: Role::Answer }, Timestamp::now()).await;
+        let since = Timestamp::now();
+        let find = async || bot.teams.find(&thread, Post { key: &key, content, role: Role::Answer }, since).await;
         bot.send(&thread, content).await.unwrap();
         assert_eq!(find().await.unwrap(), None);
         bot.fake.inject(Trouble::LostResponse);
         bot.send(&thread, content).await.unwrap_err();
         assert_eq!(&*find().await.unwrap().unwrap(), bot.fake.replies(0).pop().unwrap().activity.string("id"));
     }
+}
+
+#[tokio::test]
+async fn after_a_restart_an_earlier_post_is_not_taken_for_one_that_never_went() {
+    let (bot, key) = (Bot::new(Place::Channel).await, SendKey("next".into()));
+    let (thread, start) = (bot.thread().await, Timestamp::now());
+    let [first, second] = ["a.png", "b.png"].map(|name| File::new(name, "image/png", name));
+    let pairs = [(Content::File(&first), Content::File(&second)), (markdown("?"), markdown("!"))];
+    for (earlier, content) in pairs {
+        // With its answer lost, the adapter knows as little of it as a new process would.
+        bot.fake.inject(Trouble::LostResponse);
+        bot.send(&thread, earlier).await.unwrap_err();
+        let post = Post { key: &key, content, role: Role::Answer };
+        assert_eq!(bot.teams.find(&thread, post, start).await.unwrap(), None);
+    }
+    bot.fake.inject(Trouble::LostResponse);
+    bot.send(&thread, markdown("Done")).await.unwrap_err();
+    let post = Post { key: &key, content: markdown("Done"), role: Role::Answer };
+    let soon = Timestamp::now() + std::time::Duration::from_secs(3);
+    assert_eq!(bot.teams.find(&thread, post, soon).await.unwrap(), None);
+    assert!(bot.teams.find(&thread, post, start).await.unwrap().is_some());
 }

@@ -57,6 +57,8 @@ async fn right_credentials_are_saved_and_keys_out_of_reach_are_found() {
         connected.left[0].contains("Messaging endpoint to https://bot.example/") && connected.left[2].contains(APP)
     );
 
-    fake.server.inject("GET /openidconfiguration", channels_fake::Trouble::Outage);
-    assert!(ann.problems().await.iter().any(|it| it.level == Level::Broken && it.what.contains("keys")));
+    for call in ["GET /openidconfiguration", "GET /keys"] {
+        fake.server.inject(call, channels_fake::Trouble::Outage);
+        assert!(ann.problems().await.iter().any(|it| it.level == Level::Broken && it.what.contains("keys")), "{call}");
+    }
 }

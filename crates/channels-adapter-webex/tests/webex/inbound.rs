@@ -66,3 +66,17 @@ async fn a_press_comes_in_its_cards_thread_with_the_pressers_roles() {
     let EventKind::Action(action) = event.kind else { panic!("not a press") };
     assert_eq!((&*action.id, action.value.as_deref(), action.message), ("pay", Some("7"), Some(id)));
 }
+
+#[tokio::test]
+async fn a_press_is_never_dropped_for_a_refused_look_up() {
+    let bot = Bot::new(false).await;
+    let card = Card::new("Order").button(Button::new("pay", "Pay"));
+    bot.send(&bot.thread().await, Content::Card(&card)).await.unwrap();
+    let press = bot.fake.click(0, "Pay").unwrap();
+    bot.fake.server.inject("GET /attachment/*", Trouble::Revoked);
+    assert_eq!(bot.webex.receive(fake::signed(&press)).await.err().unwrap().status, 503);
+
+    bot.fake.server.inject("GET /people/*", channels_fake::Reply::empty(404));
+    let event = bot.event(&press).await;
+    assert!(matches!(event.kind, EventKind::Action(_)) && event.author.roles.is_empty());
+}

@@ -51,8 +51,8 @@ async fn a_post_in_doubt_is_found_and_an_earlier_one_with_the_same_content_is_no
     let (thread, key) = (bot.thread().await, SendKey("key".into()));
     let (card, file) = (Card::new("").button(Button::new("a", "Go")), File::new("a.txt", "text/plain", "a"));
     for content in [markdown("**Done**"), Content::Card(&card), Content::File(&file)] {
-        let find =
-            async || bot.webex.find(&thread, Post { key: &key, content, role: Role::Answer }, Timestamp::now()).await;
+        let since = Timestamp::now();
+        let find = async || bot.webex.find(&thread, Post { key: &key, content, role: Role::Answer }, since).await;
         bot.send(&thread, content).await.unwrap();
         assert_eq!(find().await.unwrap(), None);
         bot.fake.inject(Trouble::LostResponse);
@@ -70,4 +70,26 @@ async fn a_refusal_keeps_webexs_reason() {
     bot.fake.server.inject("POST /messages", refusal);
     let error = bot.send(&thread, markdown("Hi")).await.unwrap_err();
     assert!(error.failure == Failure::Rejected && error.detail.contains("find a room"), "{error:?}");
+}
+
+#[tokio::test]
+async fn after_a_restart_an_earlier_file_is_not_taken_for_one_that_never_went() {
+    let (bot, key, since) = (Bot::new(true).await, SendKey("next".into()), Timestamp::now());
+    let thread = bot.thread().await;
+    // With its answer lost, the adapter knows as little of it as a new process would.
+    bot.fake.inject(Trouble::LostResponse);
+    bot.send(&thread, Content::File(&File::new("a.txt", "text/plain", "a"))).await.unwrap_err();
+    for (name, text, is_found) in [("b.txt", "a", false), ("a.txt", "ab", false), ("a.txt", "a", true)] {
+        let file = File::new(name, "text/plain", text);
+        let post = Post { key: &key, content: Content::File(&file), role: Role::Answer };
+        assert_eq!(bot.webex.find(&thread, post, since).await.unwrap().is_some(), is_found, "{name} {text}");
+    }
+}
+
+#[tokio::test]
+async fn a_read_back_in_a_space_fails_for_good_so_that_the_post_is_repeated() {
+    let (bot, key) = (Bot::new(false).await, SendKey("key".into()));
+    let post = Post { key: &key, content: markdown("Hi"), role: Role::Answer };
+    let error = bot.webex.find(&bot.thread().await, post, Timestamp::now()).await.unwrap_err();
+    assert_eq!(error.failure, Failure::Rejected);
 }
