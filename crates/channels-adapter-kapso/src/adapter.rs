@@ -1,7 +1,6 @@
 //! The adapter: WhatsApp's Cloud API behind Kapso's key and webhooks.
 
 use channels_adapter_kit::api::{Answer, Api, Reason};
-use channels_adapter_kit::catch_up::CatchUp;
 use channels_adapter_kit::config::{api_url, required_secret, required_text};
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::live::Live;
@@ -37,15 +36,10 @@ pub struct Kapso {
     pub(crate) numbers: Api,
     pub(crate) secret: SecretString,
     pub(crate) registers: bool,
-    pub(crate) live: Live<Running>,
+    /// The number as people dial it.
+    pub(crate) own: Live<String>,
     signatures: HmacSha256,
     profile: Profile,
-}
-
-pub(crate) struct Running {
-    /// The number as people dial it.
-    pub own: String,
-    pub catch_up: CatchUp,
 }
 
 /// Meta's errors pass through as objects, and Kapso's own are a string.
@@ -94,7 +88,7 @@ impl Kapso {
             numbers: under("platform/v1/whatsapp/phone_numbers")?.hiding(&secret, API_KEY),
             signatures: HmacSha256::new(secret.expose_secret()),
             registers: config.register_webhook.unwrap_or(true),
-            live: Live::default(),
+            own: Live::default(),
             profile,
             secret,
         })
@@ -116,13 +110,13 @@ impl Adapter for Kapso {
         cloud::abilities(thread)
     }
 
-    async fn start(&self, cx: AdapterCx) -> PlatformResult<Started> {
+    async fn start(&self, _cx: AdapterCx) -> PlatformResult<Started> {
         let me: Value = self.numbers.get(&[self.number.id()]).read().await.map_err(|failed| match failed.status {
             404 => Failure::Rejected.because(format!("the project has no such number: check {PHONE_NUMBER_ID}")),
             _ => failed.error,
         })?;
         let own = me["data"].string("display_phone_number");
-        self.live.set(Running { own: own.to_owned(), catch_up: CatchUp::new(cx) });
+        self.own.set(own.to_owned());
         let summary = format!("{}, webhook", if own.is_empty() { self.number.id() } else { own });
         Ok(Started { summary, ..Started::default() })
     }
@@ -131,9 +125,8 @@ impl Adapter for Kapso {
         webhook::posted(&request)?;
         let signature = request.header("x-webhook-signature").unwrap_or_default();
         webhook::signed(self.signatures.verify_hex(&[&request.body], signature))?;
-        let (running, payload) = (self.live.for_request()?, webhook::json(&request.body)?);
-        running.catch_up.note_webhook().await;
-        Ok(Received::events(decode::events(payload, self.number.id(), &running.own)))
+        let (own, payload) = (self.own.for_request()?, webhook::json(&request.body)?);
+        Ok(Received::events(decode::events(payload, self.number.id(), &own)))
     }
 
     async fn send(&self, thread: &ThreadRef, post: Post<'_>) -> PlatformResult<Option<MessageId>> {

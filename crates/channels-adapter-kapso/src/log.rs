@@ -1,9 +1,10 @@
-//! Kapso's log of messages: history, read-backs, and what came while no server was up.
+//! Kapso's log of messages: history, read-backs, and messages whose webhooks failed.
 
 use channels_adapter_kit::content::{history_page, label};
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::read_back::is_latest;
 use channels_core::adapter::{History, HistoryMessage, HistoryPage, PlatformResult, Post, ReadBack};
+use channels_core::setup::Backlog;
 use channels_core::{Author, Event, Message, MessageId, ThreadRef, Timestamp, async_trait};
 use serde_json::Value;
 
@@ -30,9 +31,12 @@ impl Kapso {
         let page = self.list("messages", &[("conversation_id", chat.string("id")), ("limit", "100")]).await?;
         Ok(page.list("data").to_vec())
     }
+}
 
-    /// Oldest first.
-    pub(crate) async fn received_since(&self, since: i64, own: &str) -> PlatformResult<Vec<Event>> {
+#[async_trait]
+impl Backlog for Kapso {
+    async fn since(&self, since: Timestamp) -> PlatformResult<Vec<Event>> {
+        let (since, own) = ((since.0 / 1000).cast_signed(), self.own.get()?);
         let from = jiff::Timestamp::from_second(since).unwrap_or_default().to_string();
         let (mut found, mut after) = (Vec::new(), String::new());
         loop {
@@ -45,7 +49,7 @@ impl Kapso {
                 _ => break,
             }
         }
-        Ok(found.into_iter().rev().filter_map(|said| decode::message(said, None, "", own)).collect())
+        Ok(found.into_iter().rev().filter_map(|said| decode::message(said, None, "", &own)).collect())
     }
 }
 

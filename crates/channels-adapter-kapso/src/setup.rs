@@ -2,7 +2,7 @@
 
 use channels_adapter_kit::json::Fields;
 use channels_core::adapter::PlatformResult;
-use channels_core::setup::{Registered, Registrar, Step};
+use channels_core::setup::{Backlog, Registered, Registrar, Step};
 use channels_core::{ExposeSecret, async_trait};
 use serde_json::{Value, json};
 
@@ -29,7 +29,6 @@ impl Kapso {
 
 #[async_trait]
 impl Registrar for Kapso {
-    /// Once messages come here again, those that were missed are fetched.
     async fn register(&self, url: &str) -> PlatformResult<()> {
         if self.registers {
             let call = match self.webhook(Some(url)).await? {
@@ -42,8 +41,7 @@ impl Registrar for Kapso {
             });
             call.json(&json!({ "whatsapp_webhook": webhook })).send().await?;
         }
-        let running = self.live.get()?;
-        running.catch_up.run(|since| self.received_since(since, &running.own)).await
+        Ok(())
     }
 
     async fn registered(&self) -> PlatformResult<Registered> {
@@ -54,5 +52,9 @@ impl Registrar for Kapso {
     /// Kapso does not try the URL, but only a running server can take the messages that were missed.
     fn calls_back(&self) -> bool {
         true
+    }
+
+    fn backlog(&self) -> Option<&dyn Backlog> {
+        Some(self)
     }
 }

@@ -9,13 +9,12 @@
 //! | take events from a socket or a poll | [`listener`]; `socket` behind its feature |
 //! | read a payload | [`json`], [`content`], [`emoji`] |
 //! | text a phone number | [`texting`] |
-//! | use the platform's log of messages | [`read_back`], [`catch_up`] |
+//! | find a send in the platform's log | [`read_back`] |
 //! | write a card | [`adaptive_card`] |
 //! | keep what start-up learned, and people's names | [`live`], [`lookups`] |
 
 pub mod adaptive_card;
 pub mod api;
-pub mod catch_up;
 pub mod config;
 pub mod connect;
 pub mod content;

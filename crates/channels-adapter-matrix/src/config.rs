@@ -20,7 +20,7 @@ pub struct MatrixConfig {
     pub access_token: Option<SecretString>,
     /// Whether a mention in a room is answered in a thread. If not, the room is one conversation.
     pub threads: bool,
-    /// Whether replies are notices, which other bots do not answer. By default a notice notifies nobody.
+    /// Whether replies are notices, which other bots do not answer, and which notify nobody, even by a mention.
     pub notices: bool,
     /// Whether the bot accepts the invites that `allow` lets in, and declines the others.
     pub join_invites: bool,
@@ -28,7 +28,7 @@ pub struct MatrixConfig {
 
 impl Default for MatrixConfig {
     fn default() -> Self {
-        Self { base_url: None, access_token: None, threads: true, notices: true, join_invites: true }
+        Self { base_url: None, access_token: None, threads: true, notices: false, join_invites: true }
     }
 }
 

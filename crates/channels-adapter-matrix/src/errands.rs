@@ -8,7 +8,6 @@ use channels_adapter_kit::api::Method;
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::vault::store_error;
 use channels_core::adapter::{Failure, PlatformResult};
-use channels_core::settings::Allow;
 use channels_core::{Author, ThreadKind, ThreadRef, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -49,8 +48,7 @@ impl Errand {
 impl Account {
     /// Whether `allow` lets this person in, in this room.
     pub fn allows(&self, author: &Author, room: &str) -> bool {
-        let entries = self.cx.allowed();
-        entries.is_empty() || Allow::Only(entries.to_vec()).permits(author, &ThreadRef::new(ThreadKind::Room, room))
+        self.cx.permits(author, &ThreadRef::new(ThreadKind::Room, room))
     }
 
     /// What to do about an invite.

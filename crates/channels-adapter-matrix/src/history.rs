@@ -18,7 +18,7 @@ impl History for Matrix {
             return Ok(HistoryPage::default());
         }
         let mut pages = root.map_or_else(|| self.messages(room), |root| self.relations(room, root, "m.thread"));
-        let (mut events, mut partial) = (Vec::new(), true);
+        let (mut events, mut partial, mut is_earlier) = (Vec::new(), true, before.is_none());
         for number in 0..MOST_PAGES {
             let page = match pages.next().await {
                 Ok(page) => page.unwrap_or_default(),
@@ -28,6 +28,7 @@ impl History for Matrix {
             for event in page {
                 if before.is_some_and(|id| event["event_id"] == id) {
                     events.clear();
+                    is_earlier = true;
                 } else if decode::is_message(&event)
                     && (root.is_some() || decode::related(&event, "m.thread").is_none())
                 {
@@ -35,10 +36,14 @@ impl History for Matrix {
                 }
             }
             // A room has no first message worth reading back to.
-            if pages.is_done || (root.is_none() && events.len() >= limit) {
+            if pages.is_done || (root.is_none() && is_earlier && events.len() >= limit) {
                 partial = false;
                 break;
             }
+        }
+        if partial && !is_earlier {
+            // All that was read came after the message.
+            events.clear();
         }
         match root {
             Some(root) => match self.fetch(room, root).await {

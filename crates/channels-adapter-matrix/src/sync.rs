@@ -86,12 +86,12 @@ impl Poller<'_> {
     /// Stores what a sync holds and moves the cursor. Says whether the cursor is worth storing.
     async fn take(&mut self, cx: &AdapterCx, sync: &Value) -> PlatformResult<bool> {
         let now = sync.given("next_batch").ok_or_else(|| Failure::Transient.because("the sync gave no position"))?;
-        for (room, _) in rooms(sync, "leave") {
+        // A bot that is removed and invited again between two syncs is told only of the invite.
+        for (room, _) in rooms(sync, "leave").chain(rooms(sync, "invite")) {
             self.rooms.remove(room);
             self.cursor.errands.retain(|errand| errand.room != *room);
         }
         for (room, invite) in rooms(sync, "invite").filter(|_| self.matrix.config.join_invites) {
-            self.cursor.errands.retain(|errand| errand.room != *room);
             self.cursor.errands.extend(self.account.answer_to(room, invite).map(|task| Errand::new(room, task)));
         }
         // What a first sync holds was said before the bot ever ran.

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use crate::Mattermost;
 use crate::adapter::Site;
 use crate::decode::created;
+use crate::history::SKEW;
 
 /// A post gets its time before it is saved, so it can come this many milliseconds after a later one.
 const DISORDER: u64 = 30_000;
@@ -30,6 +31,13 @@ impl Cursor {
     pub async fn store(self, cx: &AdapterCx, site: &Site) -> PlatformResult<()> {
         cx.set(&key(site), Some(json!(self).to_string().into()), None).await.map_err(store_error)
     }
+}
+
+/// How far a post with this time takes the cursor. An admin or an import can date a post in the future, and a cursor
+/// there would hide every outage until then.
+pub(crate) fn reach(time: u64) -> u64 {
+    let now = Timestamp::now();
+    if time > (now + SKEW).0 { now.0 } else { time }
 }
 
 fn key(site: &Site) -> String {
@@ -53,7 +61,7 @@ impl Mattermost {
         };
         let last_post = |channel: &Value| channel["last_post_at"].as_u64().unwrap_or_default();
         // Whatever is later than this list comes by the socket.
-        let latest = channels.iter().map(last_post).max().unwrap_or_default();
+        let latest = channels.iter().map(last_post).map(reach).max().unwrap_or_default();
         let first = Cursor { first: latest.saturating_add(1), latest };
         let old = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or(first);
         let since = old.latest.saturating_sub(DISORDER).max(old.first).max((Timestamp::now() - self.catch_up).0);

@@ -17,8 +17,8 @@ use crate::thread::root;
 /// The most that the server gives at once.
 const PAGE: usize = 200;
 const MOST_PAGES: usize = 50;
-/// How far the server's clock may be behind ours.
-const SKEW: Duration = Duration::from_secs(600);
+/// How far the server's clock may be from ours.
+pub(crate) const SKEW: Duration = Duration::from_secs(600);
 
 /// The posts that a list has in its `order`, oldest first. Its other posts are only their roots.
 async fn list(call: Call<'_>) -> PlatformResult<Vec<Value>> {

@@ -10,6 +10,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use crate::adapter::Site;
+use crate::catch_up::reach;
 use crate::{Mattermost, decode};
 
 /// Well above a post with the most props, written twice.
@@ -71,7 +72,7 @@ impl Listener for Mattermost {
                 let (post, data) = (inner(frame, "post"), &frame["data"]);
                 let Some(mut event) = self.posted(&post, data["channel_type"] == "D", &site) else { continue };
                 event.author.name = data.string("sender_name").trim_start_matches('@').to_owned();
-                cursor.latest = cursor.latest.max(decode::created(&post));
+                cursor.latest = cursor.latest.max(reach(decode::created(&post)));
                 if !caught_up.remove(&event.key) {
                     events.push(event);
                 }

@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use channels_adapter_kit::content::{add_line, label};
 use channels_adapter_kit::json::Fields;
-use channels_core::adapter::{Failure, Refusal, SendKey};
+use channels_core::adapter::{Failure, PlatformResult, Refusal, SendKey};
 use channels_core::{Author, Event, EventKind, Message, MessageRef, ThreadKind, ThreadRef, Undelivered};
 use serde_json::Value;
 
 use crate::mail::address::{self, Address};
 use crate::mail::automatic::{self, Origin};
 use crate::mail::headers::{Headers, one_line};
+use crate::mail::original::Original;
 use crate::mail::proof::{self, Proof};
-use crate::mail::{html, quotes};
+use crate::mail::{html, quotes, signature};
 use crate::send::KEY_TAG;
 use crate::thread::{self, UNVERIFIED};
 use crate::{Resend, Unverified, files};
@@ -51,22 +52,33 @@ impl Resend {
         if !self.is_among(strings(data, &["to", "cc", "bcc", "received_for"])) {
             return Ok(None);
         }
-        let call = self.api.get(&["emails", "receiving", id]).query(&[("html_format", "cid")]).timeout(PATIENCE);
-        let email: Value = call.read().await.map_err(|failed| {
+        let fetched = tokio::time::timeout(PATIENCE, self.fetch(id)).await;
+        let fetched = fetched.unwrap_or_else(|_| Err(Failure::Transient.because("Resend did not answer in time")));
+        let (email, original) = fetched.map_err(|failed| {
             tracing::warn!(email = id, "an email cannot be fetched yet, so Resend will tell of it again: {failed}");
             Refusal::unavailable("the email cannot be fetched")
         })?;
-        let author =
-            self.author(&email).inspect_err(|why| tracing::warn!(email = id, "an email is not answered: {why}"));
+        let author = self
+            .author(&email, original.as_ref())
+            .inspect_err(|why| tracing::warn!(email = id, "an email is not answered: {why}"));
         let Ok(author) = author else { return Ok(None) };
 
         let (subject, message_id) = (email.string("subject"), email.string("message_id"));
         let (thread, is_reply) = thread::of(&author.id, Headers::of(&email), message_id, subject, id);
         let mut message = self.message(id, &email, is_reply && !quotes::is_forward(subject)).await;
         message.starts_thread = !is_reply;
+        if let Some(decision) = signature::signed_decision(&message.text, &author.name) {
+            message.text = decision.to_owned();
+        }
         // An email to two of the agent's addresses can be received twice.
         let key = thread::hash(&format!("{} {}", author.id, email.given("message_id").unwrap_or(id)));
         Ok(Some(Event::new(key, thread, author, EventKind::Message(message))))
+    }
+
+    async fn fetch(&self, id: &str) -> PlatformResult<(Value, Option<Original>)> {
+        let email: Value = self.api.get(&["emails", "receiving", id]).query(&[("html_format", "cid")]).read().await?;
+        let original = self.original(&email).await?;
+        Ok((email, original))
     }
 
     fn is_among<'a>(&self, lists: impl IntoIterator<Item = &'a str>) -> bool {
@@ -74,7 +86,8 @@ impl Resend {
     }
 
     /// The sender, or why the email is not answered.
-    fn author(&self, email: &Value) -> Result<Author, &'static str> {
+    fn author(&self, email: &Value, original: Option<&Original>) -> Result<Author, &'static str> {
+        let original = original.ok_or("its headers are malformed, or longer than 256 KiB")?;
         let headers = Headers::of(email);
         let from = Address::parse(email.string("from")).ok_or("its sender is no address")?;
         let origin = automatic::origin(headers, &from);
@@ -90,11 +103,11 @@ impl Resend {
         if !is_named {
             return Err("the agent got only a blind copy: if it was forwarded, add the first address to `aliases`");
         }
-        let (id, roles) = match (proof::of(headers, &from), self.unverified) {
+        let (id, roles) = match (proof::of(original, headers, &from), self.unverified) {
             (Proof::Proved, _) => (from.to_string(), vec![from.domain().to_owned()]),
             (Proof::Unknown, Unverified::Answer) => (format!("{UNVERIFIED}{from}"), Vec::new()),
             (Proof::Unknown, _) => return Err("its sender's domain has no DMARC record: see the setting `unverified`"),
-            (Proof::Failed, _) => return Err("it did not pass DMARC, so its sender may be forged"),
+            (Proof::Failed, _) => return Err("it fails DMARC or repeats a header such as To, so it may be forged"),
         };
         let name = headers.all("from").pop().as_deref().and_then(address::name).map(one_line);
         let mut author = Author::new(id, name.unwrap_or_else(|| from.to_string()));

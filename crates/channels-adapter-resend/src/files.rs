@@ -1,4 +1,4 @@
-//! Attachments in and out.
+//! Attachments in and out, and the original of an email.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,9 +10,14 @@ use serde_json::{Value, json};
 
 use crate::Resend;
 use crate::mail::headers::one_line;
+use crate::mail::original::Original;
 
 /// An email holds 40 MB once its files are in Base64, with its line ends.
 pub(crate) const MAX_FILE: u64 = 29_000_000;
+/// Many times the headers of real mail.
+const HEAD: &str = "bytes=0-262143";
+/// A server may ignore the range, and send all of the largest email.
+const MAX_ORIGINAL: u64 = 42 << 20;
 /// Where Resend's signed links lead. They get no credentials.
 const STORAGE: &[&str] = &["*.resend.com", "*.resend.app", "*.cloudfront.net"];
 
@@ -25,6 +30,16 @@ pub(crate) fn attached(file: &File) -> Value {
     let (name, mime_type) =
         (one_line(if file.name.is_empty() { "file" } else { &file.name }), one_line(&file.mime_type));
     json!({ "filename": name, "content_type": mime_type, "content": STANDARD.encode(&file.bytes) })
+}
+
+impl Resend {
+    /// `None` if its headers cannot be read.
+    pub(crate) async fn original(&self, email: &Value) -> PlatformResult<Option<Original>> {
+        let url = email["raw"].given("download_url");
+        let url = url.ok_or_else(|| Failure::Transient.because("Resend gave no link to the original"))?;
+        let call = self.api.fetch(url, STORAGE).anonymous().header("range", HEAD);
+        Ok(Original::parse(&call.download(MAX_ORIGINAL).await?.body))
+    }
 }
 
 #[async_trait]

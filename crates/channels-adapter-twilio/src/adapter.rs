@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use channels_adapter_kit::api::Api;
-use channels_adapter_kit::catch_up::CatchUp;
 use channels_adapter_kit::config::{api_url, required_secret, required_text, text, url};
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::live::Live;
@@ -23,7 +22,7 @@ use channels_core::{
 use serde_json::Value;
 
 use crate::config::{self, ACCOUNT_SID, API_URL, AUTH_TOKEN, MESSAGING_API_URL, PHONE_NUMBER, SERVICE_SID};
-use crate::{TwilioConfig, decode, failure, media, setup, verify};
+use crate::{TwilioConfig, catch_up, decode, failure, media, setup, verify};
 
 /// Builds [`Twilio`] from a configuration file.
 pub const FACTORY: AdapterFactory = AdapterFactory {
@@ -53,7 +52,6 @@ pub(crate) struct Running {
     pub cx: AdapterCx,
     /// The webhook's URL, then its other spelling. None without a public URL.
     pub urls: Vec<String>,
-    pub catch_up: CatchUp,
 }
 
 impl Twilio {
@@ -126,7 +124,7 @@ impl Adapter for Twilio {
         let account = self.account().await?;
         let url = webhook_url(&*cx);
         let urls = url.iter().cloned().chain(url.as_deref().and_then(verify::with_other_port)).collect();
-        self.live.set(Running { catch_up: CatchUp::new(cx.clone()), urls, cx });
+        self.live.set(Running { urls, cx });
         let sender = self.number.as_deref().or(self.service.as_deref()).unwrap_or_default();
         Ok(Started {
             summary: format!("{sender} ({}), webhook", account.string("friendly_name")),
@@ -141,8 +139,9 @@ impl Adapter for Twilio {
         }
         webhook::posted(&request)?;
         verify::check(&self.signatures, &running.urls, &request)?;
-        running.catch_up.note_webhook().await;
-        let event = decode::event(&webhook::form(&request.body), webhook::query(&request, "key"));
+        let form = webhook::form(&request.body);
+        catch_up::note_keyword(&running.cx, &form).await?;
+        let event = decode::event(&form, webhook::query(&request, "key"));
         Ok(Received { events: Vec::from_iter(event), ..Received::reply("text/xml", "<Response/>") })
     }
 

@@ -3,7 +3,7 @@
 use channels_adapter_kit::json::Fields;
 use channels_core::adapter::{Failure, PlatformResult};
 use channels_core::async_trait;
-use channels_core::setup::{Finding, Registered, Registrar, Setup, Step};
+use channels_core::setup::{Backlog, Finding, Registered, Registrar, Setup, Step};
 use serde_json::Value;
 
 use crate::Twilio;
@@ -92,12 +92,11 @@ impl Setup for Twilio {
 
 #[async_trait]
 impl Registrar for Twilio {
-    /// Once texts come here again, those that were missed are fetched.
     async fn register(&self, url: &str) -> PlatformResult<()> {
         if self.registers {
             self.point_at(url).await?;
         }
-        self.live.get()?.catch_up.run(|since| self.received_since(since)).await
+        Ok(())
     }
 
     async fn registered(&self) -> PlatformResult<Registered> {
@@ -112,5 +111,9 @@ impl Registrar for Twilio {
     /// Twilio does not try the URL, but only a running server can take the texts that were missed.
     fn calls_back(&self) -> bool {
         true
+    }
+
+    fn backlog(&self) -> Option<&dyn Backlog> {
+        Some(self)
     }
 }

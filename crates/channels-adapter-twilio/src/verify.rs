@@ -29,7 +29,7 @@ pub(crate) fn check(key: &HmacSha1, urls: &[String], request: &Request) -> Resul
     let form: String = fields.iter().flat_map(|(name, value)| [&**name, &**value]).collect();
     let signature = request.header("x-twilio-signature").unwrap_or_default();
     let mark = if request.query.is_empty() { "" } else { "?" };
-    // Twilio leaves the fragment out of what it signs, and stand-ins for it do not.
+    // No request carries a fragment, so Twilio's SDK checks without it. The `emulate` server signs it too.
     let is_for = |url: &String| {
         let parts = |fragment| [url, mark, &request.query, fragment, &form].map(str::as_bytes);
         ["", RETRIES].into_iter().any(|fragment| key.verify_base64(&parts(fragment), signature))

@@ -39,9 +39,11 @@ export class Conversation {
     this.unwatch();
     const { signal } = (this.#watching = new AbortController());
     for (let failures = 0; !signal.aborted; failures++) {
+      let expired = false;
       try {
         for await (const update of events(await call(pathOf(this.id, "events"), { signal }))) {
           failures = 0;
+          expired = update.type === "expired";
           this.#apply(update);
           this.#changed();
         }
@@ -49,7 +51,7 @@ export class Conversation {
         if (error.status === 401) return;
       }
       if (signal.aborted) return;
-      this.offline = true;
+      this.offline = !expired;
       this.#changed();
       await pause(failures);
     }

@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use axum::extract::ConnectInfo;
 use channels_adapter_kit::guard::is_public;
 use channels_core::adapter::{AdapterCx, Refusal, Request};
 use channels_core::{ConfigError, Event, EventKind, Timestamp, UserId};
@@ -28,7 +29,7 @@ struct Sent {
 pub(crate) struct Allowance {
     messages: u64,
     bytes: u64,
-    header: HeaderName,
+    header: Option<HeaderName>,
     /// As this instance has seen them. The total is in the store, where no restart or other instance resets it.
     senders: Cache<String, Sent>,
     /// Keeps this instance's requests from losing the swap to each other.
@@ -37,8 +38,8 @@ pub(crate) struct Allowance {
 
 impl Allowance {
     pub fn new(settings: &Anonymous) -> Result<Self, ConfigError> {
-        let header = HeaderName::try_from(settings.address_header.trim())
-            .map_err(|_| ConfigError::at("anonymous.address_header", "must be a header's name"))?;
+        let header = settings.address_header.as_deref().map(|name| HeaderName::try_from(name.trim())).transpose();
+        let header = header.map_err(|_| ConfigError::at("anonymous.address_header", "must be a header's name"))?;
         Ok(Self {
             messages: settings.messages_per_day,
             bytes: settings.megabytes_per_day.saturating_mul(1_000_000),
@@ -99,21 +100,31 @@ impl Allowance {
         Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, why))
     }
 
-    /// A client can put anything first in the header, but proxies add to its end.
+    /// A public peer may be the visitor, who can write any header, so it counts itself unless a header is named.
     fn address(&self, request: &Request) -> Option<String> {
-        let parse = |entry: &[u8]| {
-            let entry = str::from_utf8(entry).ok()?.trim();
-            entry.parse().ok().or_else(|| entry.parse().ok().map(|with_port: SocketAddr| with_port.ip()))
-        };
-        let lines = request.headers.get_all(&self.header).into_iter();
-        let entries = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b','));
-        let address: IpAddr = entries.filter_map(parse).rfind(|address| is_public(*address))?;
+        let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.0.ip());
+        let peer = peer.filter(|peer| is_public(*peer));
+        let address = match &self.header {
+            Some(header) => forwarded(request, header.as_str()).or(peer),
+            None => peer.or_else(|| forwarded(request, "x-forwarded-for")),
+        }?;
         Some(match address.to_canonical() {
             IpAddr::V4(address) => address.to_string(),
             // One subscriber has a whole /64.
             IpAddr::V6(address) => format!("{:x}", address.to_bits() >> 64),
         })
     }
+}
+
+/// A client can put anything first in the header, but proxies add to its end.
+fn forwarded(request: &Request, header: &str) -> Option<IpAddr> {
+    let parse = |entry: &[u8]| -> Option<IpAddr> {
+        let entry = str::from_utf8(entry).ok()?.trim();
+        entry.parse().ok().or_else(|| entry.parse().ok().map(|with_port: SocketAddr| with_port.ip()))
+    };
+    let lines = request.headers.get_all(header).into_iter();
+    let entries = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b','));
+    entries.filter_map(parse).rfind(|address| is_public(*address))
 }
 
 /// Stopping a run is free, so that it works when nothing is left.

@@ -1,17 +1,33 @@
 //! Who is asking.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use channels_adapter_kit::verify::{bearer, same_secret};
 use channels_core::adapter::{AdapterCx, Refusal, Request};
 use channels_core::state::StateError;
-use channels_core::{Author, BoxFuture, ConfigError, ExposeSecret, SecretString};
+use channels_core::{Author, BoxFuture, ConfigError, ExposeSecret, SecretString, Timestamp};
 use uuid::Uuid;
 
 use crate::jwt::JwtUsers;
 use crate::visitors::{self, Visitors};
 
 const OWNER: &str = "owner";
+/// A callback does not say when its user is signed out, so it is asked again this often.
+const CALLBACK_HOLDS: Duration = Duration::from_secs(15 * 60);
+
+/// Who sent a request.
+pub(crate) struct Caller {
+    pub author: Author,
+    /// When they have to prove it again, if ever.
+    pub until: Option<Timestamp>,
+}
+
+impl From<(Author, Timestamp)> for Caller {
+    fn from((author, until): (Author, Timestamp)) -> Self {
+        Self { author, until: Some(until) }
+    }
+}
 
 /// How the users who sign in are known.
 pub(crate) enum Identity {
@@ -48,32 +64,33 @@ impl Identity {
         Ok(Self::Tokens(users))
     }
 
-    /// Who sent the request. A token that fails is refused, and never taken for an anonymous visitor's.
-    pub async fn author(&self, visitors: Option<&Visitors>, request: &Request) -> Result<Author, Refusal> {
+    /// A token that fails is refused, and never taken for an anonymous visitor's.
+    pub async fn caller(&self, visitors: Option<&Visitors>, request: &Request) -> Result<Caller, Refusal> {
         let session = bearer(request).filter(|token| token.starts_with(visitors::PREFIX));
-        let (mut author, role) = match visitors.zip(session) {
-            Some((visitors, token)) => (visitors.author(token)?, "anonymous"),
+        let (mut caller, role) = match visitors.zip(session) {
+            Some((visitors, token)) => (Caller::from(visitors.author(token)?), "anonymous"),
             None => (self.signed_in(request).await?, "signed-in"),
         };
-        author.roles.push(role.to_owned());
-        Ok(author)
+        caller.author.roles.push(role.to_owned());
+        Ok(caller)
     }
 
-    async fn signed_in(&self, request: &Request) -> Result<Author, Refusal> {
+    async fn signed_in(&self, request: &Request) -> Result<Caller, Refusal> {
         let holds =
             |token: &SecretString| bearer(request).is_some_and(|given| same_secret(token.expose_secret(), given));
-        let author = match self {
-            Self::Callback(identify) => identify(request.clone()).await,
-            Self::Jwt(users) => Some(users.author(request).await?),
-            Self::Tokens(users) => {
-                users.iter().find(|(_, token)| holds(token)).map(|(name, _)| Author::new(name.as_str(), name))
+        let lasting = |id: &str, name: &str| Caller { author: Author::new(id, name), until: None };
+        let caller = match self {
+            Self::Callback(identify) => {
+                identify(request.clone()).await.map(|author| Caller::from((author, Timestamp::now() + CALLBACK_HOLDS)))
             }
-            Self::Owner(token) => token.get().is_some_and(holds).then(|| Author::new(OWNER, "Owner")),
+            Self::Jwt(users) => Some(Caller::from(users.author(request).await?)),
+            Self::Tokens(users) => users.iter().find(|(_, token)| holds(token)).map(|(name, _)| lasting(name, name)),
+            Self::Owner(token) => token.get().is_some_and(holds).then(|| lasting(OWNER, "Owner")),
         };
         // Everyone with an empty id would share one set of conversations, and a site may let people choose an id
         // that a visitor has.
-        let is_own = |author: &Author| !author.id.is_empty() && !author.id.starts_with(visitors::PREFIX);
-        author.filter(is_own).ok_or_else(|| Refusal::unverified("not signed in"))
+        let is_own = |Caller { author, .. }: &Caller| !author.id.is_empty() && !author.id.starts_with(visitors::PREFIX);
+        caller.filter(is_own).ok_or_else(|| Refusal::unverified("not signed in"))
     }
 }
 

@@ -1,15 +1,19 @@
 //! Users whom the application's own sign-in vouches for, with a JSON Web Token.
 
+use std::time::Duration;
+
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::jwt::{Keys, Verifier};
 use channels_core::adapter::{Refusal, Request};
-use channels_core::{Author, ConfigError, SecretString};
+use channels_core::{Author, ConfigError, SecretString, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 /// OpenID Connect's limit for `sub`.
 const MAX_ID_BYTES: usize = 255;
+/// How far the site's clock may be off.
+const SKEW: Duration = Duration::from_secs(60);
 
 /// How the tokens of a site's signed-in users are checked. Give exactly one source of keys.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -103,7 +107,7 @@ pub(crate) struct JwtUsers {
 impl JwtUsers {
     pub fn new(settings: Jwt) -> Result<Self, ConfigError> {
         let keys = settings.keys()?;
-        let mut verifier = Verifier::new(keys).audiences(settings.audience);
+        let mut verifier = Verifier::new(keys).skew(SKEW).audiences(settings.audience);
         if let Some(issuer) = settings.issuer {
             verifier = verifier.issuers([issuer]);
         }
@@ -111,7 +115,8 @@ impl JwtUsers {
         Ok(Self { verifier, user_claim, roles_claim: settings.roles_claim })
     }
 
-    pub async fn author(&self, request: &Request) -> Result<Author, Refusal> {
+    /// The token's user, and when it stops passing.
+    pub async fn author(&self, request: &Request) -> Result<(Author, Timestamp), Refusal> {
         let verified = self.verifier.verify_request(request).await?;
         let claims = &verified.claims;
         let id = match &claims[&self.user_claim] {
@@ -129,6 +134,7 @@ impl JwtUsers {
         let roles = self.roles_claim.as_ref().map_or(&Value::Null, |claim| &claims[claim]);
         let roles = roles.as_array().map_or(std::slice::from_ref(roles), Vec::as_slice);
         author.roles = roles.iter().filter_map(Value::as_str).map(str::to_owned).collect();
-        Ok(author)
+        let expiry = Timestamp((claims["exp"].as_f64().unwrap_or_default() * 1000.0) as u64);
+        Ok((author, expiry + SKEW))
     }
 }

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::chat::{Chat, checked};
 use crate::decode::{self, Asked};
+use crate::identity::Caller;
 use crate::reply::{self, Opening};
 use crate::version::{self, Version};
 use crate::visitors::{self, Visitors};
@@ -31,7 +32,7 @@ pub(crate) async fn answer(web: &Web, request: Request) -> Result<Received, Refu
         return Err(Refusal::not_found());
     }
 
-    let author = web.identity.author(web.visitors.as_ref(), &request).await?;
+    let Caller { author, until } = web.identity.caller(web.visitors.as_ref(), &request).await?;
     if method == "POST" {
         decode::require_json(&request)?;
     }
@@ -40,6 +41,9 @@ pub(crate) async fn answer(web: &Web, request: Request) -> Result<Received, Refu
         ("POST", ["webhook"]) => {
             let (id, asked) = decode::posted(&request.body)?;
             ask(Chat::new(web.cx()?, author.clone(), &id)?, asked).await
+        }
+        ("GET", ["webhook", id, "events"]) => {
+            watch::stream(Chat::new(web.cx()?, author.clone(), id)?, until).await.map(only)
         }
         (_, ["webhook", id, rest @ ..]) => in_chat(Chat::new(web.cx()?, author.clone(), id)?, &request, rest).await,
         ("GET", ["session"]) => session(web, visitors, &author).await.map(only),
@@ -83,7 +87,6 @@ async fn ask(chat: Chat, asked: Asked) -> Result<Received, Refusal> {
 async fn in_chat(chat: Chat, request: &Request, path: &[&str]) -> Result<Received, Refusal> {
     match (request.method.as_str(), path) {
         ("GET", ["stream"]) => reply::resume(chat).await.map(only),
-        ("GET", ["events"]) => watch::stream(chat).await.map(only),
         ("GET", ["messages"]) => {
             let before = request.query.split('&').find_map(|pair| pair.strip_prefix("before="));
             let before = before.map(str::parse).transpose();

@@ -24,16 +24,16 @@ pub struct Anonymous {
     pub messages_per_day: u64,
     /// How many megabytes of text and files all visitors together may send in a UTC day.
     pub megabytes_per_day: u64,
-    /// The header in which your proxy gives the visitor's address. Its last public address counts.
-    pub address_header: String,
+    /// The header in which your proxy gives the visitor's address. Its last public address counts. By default it is
+    /// `x-forwarded-for`, but only in a request that does not come straight from a public address.
+    pub address_header: Option<String>,
     /// For how many days after its last use a session works.
     pub session_days: u32,
 }
 
 impl Default for Anonymous {
     fn default() -> Self {
-        let address_header = "x-forwarded-for".to_owned();
-        Self { messages_per_day: 5000, megabytes_per_day: 300, address_header, session_days: 30 }
+        Self { messages_per_day: 5000, megabytes_per_day: 300, address_header: None, session_days: 30 }
     }
 }
 
@@ -76,14 +76,17 @@ impl Visitors {
         Ok(format!("{signed}.{}", self.key()?.sign_hex(&[signed.as_bytes()])))
     }
 
-    pub fn author(&self, token: &str) -> Result<Author, Refusal> {
+    /// The token's visitor, and when it stops passing.
+    pub fn author(&self, token: &str) -> Result<(Author, Timestamp), Refusal> {
         let key = self.key()?;
         let read = || {
             let (signed, signature) = token.rsplit_once('.')?;
             let (id, issued) = signed.split_once('.').filter(|_| key.verify_hex(&[signed.as_bytes()], signature))?;
-            (Timestamp::now().since(Timestamp(issued.parse().ok()?)) < self.lifetime).then_some(id)
+            let until = Timestamp(issued.parse().ok()?) + self.lifetime;
+            (Timestamp::now() < until).then_some((id, until))
         };
-        let id = read().ok_or_else(|| Refusal::unverified("this anonymous session is unknown or has expired"))?;
-        Ok(Author::new(id, "Visitor"))
+        let (id, until) =
+            read().ok_or_else(|| Refusal::unverified("this anonymous session is unknown or has expired"))?;
+        Ok((Author::new(id, "Visitor"), until))
     }
 }

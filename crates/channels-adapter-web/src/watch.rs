@@ -1,7 +1,9 @@
 //! The standing stream: a conversation as it is now, then every change, whoever caused it.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
+use channels_core::Timestamp;
 use channels_core::adapter::transcript::{Item, Tail};
 use channels_core::adapter::{Refusal, Response};
 use futures_util::StreamExt;
@@ -38,6 +40,8 @@ enum Update<'a> {
     Status {
         running: bool,
     },
+    /// The stream ends with its credentials.
+    Expired,
 }
 
 struct Watcher {
@@ -50,14 +54,16 @@ struct Watcher {
     out: Frames,
 }
 
-pub(crate) async fn stream(chat: Chat) -> Result<Response, Refusal> {
+pub(crate) async fn stream(chat: Chat, until: Option<Timestamp>) -> Result<Response, Refusal> {
+    let left = until.map_or(Duration::MAX, |until| until.since(Timestamp::now()));
+    let expiry = Box::pin(tokio::time::sleep(left));
     let page = history::page(&chat, None).await?;
     let mut snapshot = page.to_json();
     snapshot["type"] = "snapshot".into();
     let mut out = Frames::default();
     out.push(&snapshot);
 
-    let mut tail = chat.transcripts()?.tail(&chat.thread.id, page.end).ready_chunks(BATCH);
+    let mut tail = chat.transcripts()?.tail(&chat.thread.id, page.end).ready_chunks(BATCH).take_until(expiry);
     let mut watcher = Watcher { chat, messages: page.messages, running: page.running, begun: HashSet::new(), out };
     Ok(response::events(async_stream::stream! {
         yield watcher.out.take();
@@ -68,6 +74,10 @@ pub(crate) async fn stream(chat: Chat) -> Result<Response, Refusal> {
                     return;
                 }
             }
+            yield watcher.out.take();
+        }
+        if tail.take_result().is_some() {
+            watcher.out.push(&Update::Expired);
             yield watcher.out.take();
         }
     }))

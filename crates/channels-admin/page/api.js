@@ -6,7 +6,12 @@ const STORED = `channels:admin:${ROOT.pathname}`;
 const SILENCE_MS = 40_000;
 
 export const isSignedIn = () => localStorage.getItem(STORED) !== null;
-export const signOut = () => localStorage.removeItem(STORED);
+
+/** A playground's page keeps a token of its own, with which tools run for real. */
+export function signOut() {
+  const isPlayground = (key) => key.startsWith(`channels:token:${ROOT.pathname}api/`) && key.endsWith("/channels/playground/");
+  [STORED, ...Object.keys(localStorage).filter(isPlayground)].forEach((key) => localStorage.removeItem(key));
+}
 
 /** Keeps a token only if it works, so that a bad link signs nobody out. */
 export async function signIn(typed) {

@@ -196,8 +196,8 @@ impl Listening {
         // Streamed replies are many small writes.
         let listener = self.listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let closing = CancellationToken::new();
-        let serving =
-            axum::serve(listener, self.runtime.router()).with_graceful_shutdown(closing.clone().cancelled_owned());
+        let service = self.runtime.router().into_make_service_with_connect_info::<SocketAddr>();
+        let serving = axum::serve(listener, service).with_graceful_shutdown(closing.clone().cancelled_owned());
         let serving = tokio::spawn(serving.into_future());
         let closing = closing.drop_guard();
         stop.await;

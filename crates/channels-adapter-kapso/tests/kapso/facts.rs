@@ -6,7 +6,7 @@ use channels_adapter_kapso::FACTORY;
 use channels_adapter_kapso::fake::{self, *};
 use channels_core::adapter::{Content, Failure, Post, Role, SendKey, Text};
 use channels_core::setup::Registered;
-use channels_core::{Adapter, Event, EventKind, MessageRef, ThreadKind, ThreadRef};
+use channels_core::{Adapter, Event, EventKind, MessageRef, ThreadKind, ThreadRef, Timestamp};
 use channels_testkit::adapter_suite::{FakePlatform, Payload};
 use channels_testkit::{RecordingHost, ScriptedPerson};
 use serde_json::{Value, json};
@@ -66,11 +66,12 @@ async fn a_closed_window_is_known_from_a_later_status_and_from_a_refusal() {
 }
 
 #[tokio::test]
-async fn a_restart_moves_only_our_webhook_and_takes_the_messages_that_were_missed() {
+async fn a_restart_moves_only_our_webhook_and_the_log_gives_what_webhooks_would() {
     let (fake, host) = (fake::platform().await.unwrap(), RecordingHost::new());
     let theirs = json!({ "id": "theirs", "url": "https://crm.example", "secret_key": "other" });
     fake.server.world().webhooks.push(theirs.clone());
     start(&fake, &host).await.registrar().unwrap().register("https://old.example/webhook").await.unwrap();
+    let since = Timestamp::now();
     let missed: Vec<_> = (0..105).map(|at| fake.say(at % 3, &at.to_string())).collect();
 
     let adapter = start(&fake, &host).await;
@@ -78,7 +79,8 @@ async fn a_restart_moves_only_our_webhook_and_takes_the_messages_that_were_misse
     assert_eq!(adapter.registrar().unwrap().registered().await.unwrap(), Registered::At(URL.into()));
     assert!(matches!(&fake.server.world().webhooks[..], [first, _] if *first == theirs));
     let batch = json!({ "data": Vec::from_iter(missed.iter().map(Payload::value)) });
-    assert_eq!((host.events().len(), host.events()), (105, events(&adapter, batch).await));
+    let logged = adapter.registrar().unwrap().backlog().unwrap().since(since).await.unwrap();
+    assert_eq!((logged.len(), logged), (105, events(&adapter, batch).await));
 }
 
 #[tokio::test]

@@ -111,6 +111,21 @@ async fn edits_reactions_and_redactions_come_in_their_messages_thread() {
 }
 
 #[tokio::test]
+async fn history_is_what_came_before_a_message_however_much_came_after() {
+    let (fake, mut alone) = Alone::on_fake().await;
+    alone.stop().await;
+    let say = |text: &str| fake.server.world().send(ROOM, ANN, MESSAGE, words(text));
+    say("Earlier");
+    let (room, asked) = (ThreadRef::new(ThreadKind::Room, ROOM), MessageId::from(&*say("Question")));
+    for (more, texts, partial) in [(150, &["Earlier"][..], false), (1000, &[], true)] {
+        (0..more).for_each(|_| drop(say("Later")));
+        let page = alone.adapter.history().unwrap().read(&room, Some(&asked), 10).await.unwrap();
+        assert_eq!(page.messages.iter().map(|earlier| &*earlier.message.text).collect::<Vec<_>>(), texts);
+        assert_eq!(page.partial, partial);
+    }
+}
+
+#[tokio::test]
 async fn a_field_too_deep_to_parse_costs_only_itself() {
     let (fake, alone) = Alone::on_fake().await;
     let wire = Wire::through("", async |_| Err("unused".into()));

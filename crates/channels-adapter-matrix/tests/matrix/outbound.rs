@@ -33,9 +33,18 @@ async fn markdown_becomes_the_html_that_the_specification_allows() {
         let sent = last(&fake);
         assert_eq!(
             (sent.string("body"), sent.string("formatted_body"), sent.string("msgtype")),
-            (body, html, "m.notice")
+            (body, html, "m.text")
         );
     }
+}
+
+#[tokio::test]
+async fn a_reply_is_a_notice_only_when_asked_for() {
+    let fake = fake::platform().await.unwrap();
+    let mut settings = fake.settings();
+    settings["notices"] = true.into();
+    Alone::start(settings).await.send("k", &room(), markdown("Hi")).await.unwrap();
+    assert_eq!(last(&fake)["msgtype"], "m.notice");
 }
 
 #[tokio::test]

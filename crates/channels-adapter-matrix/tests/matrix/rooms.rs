@@ -69,6 +69,31 @@ async fn invites_are_accepted_by_user_room_or_server_and_otherwise_declined() {
 }
 
 #[tokio::test]
+async fn an_empty_allow_list_declines_every_invite() {
+    let fake = fake::platform().await.unwrap();
+    let _running = serve(fake.adapter().unwrap().allow(Vec::<String>::new()), &MemoryState::new()).await;
+    fake.server.world().set_member(NEW, ANN, BOT, "invite");
+    until(|| fake.server.world().membership(NEW) != "invite").await;
+    assert_eq!(fake.server.world().membership(NEW), "leave");
+}
+
+#[tokio::test]
+async fn what_was_said_between_a_kick_and_a_new_invite_is_not_heard() {
+    let (fake, alone) = Alone::on_fake().await;
+    let id = fake.server.world().send(ROOM, ANN, MESSAGE, words("First"));
+    alone.hears(&id).await;
+    let id = {
+        let mut world = fake.server.world();
+        world.set_member(ROOM, ANN, BOT, "leave");
+        world.send(ROOM, ANN, MESSAGE, words("Private"));
+        world.set_member(ROOM, ANN, BOT, "invite");
+        world.send(ROOM, ANN, MESSAGE, words("Back"))
+    };
+    alone.hears(&id).await;
+    assert_eq!(alone.heard(), ["First", "Back"]);
+}
+
+#[tokio::test]
 async fn a_join_that_must_wait_holds_up_no_message_and_outlasts_a_restart() {
     let (fake, mut alone) = Alone::on_fake().await;
     fake.server.inject("POST */join", Reply::new(429, json!({ "errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 700 })));

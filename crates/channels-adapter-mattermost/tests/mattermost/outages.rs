@@ -44,6 +44,18 @@ async fn a_mention_that_was_saved_late_is_heard_and_earlier_chatter_is_not_heard
 }
 
 #[tokio::test]
+async fn a_post_dated_in_the_future_hides_no_outage() {
+    let mut alone = Alone::listening().await;
+    alone.hear(|| alone.post(json!({ "message": "Next week", "create_at": ago(0) + 7 * 86_400_000 }))).await;
+    for text in ["After the socket saw it", "After a catch-up saw it"] {
+        alone.cut().await;
+        alone.post(json!({ "message": text }));
+        alone.listen().await;
+        assert!(alone.heard().iter().any(|heard| heard == text), "{text}");
+    }
+}
+
+#[tokio::test]
 async fn what_the_socket_skipped_or_the_store_refused_is_read_back() {
     let mut alone = Alone::listening().await;
     alone.fake.server.world().save(json!({ "user_id": ANN, "channel_id": CHANNEL, "message": "Skipped" }));

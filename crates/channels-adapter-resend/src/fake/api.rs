@@ -18,7 +18,7 @@ pub struct World {
     pub sent: Messages<Value>,
     /// What it has received, by id.
     pub received: HashMap<String, Value>,
-    /// The attachments of that, by id.
+    /// The attachments and originals of that, by id.
     pub files: HashMap<String, File>,
     /// The team's one domain.
     pub domain: Value,

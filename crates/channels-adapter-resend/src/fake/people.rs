@@ -34,6 +34,20 @@ pub fn results(from: &str, dmarc: &str) -> String {
     )
 }
 
+/// The headers that say who wrote to whom, as they were received. The receiving server's verdict comes first.
+fn original(email: &Value) -> File {
+    let mut text = String::new();
+    for name in ["authentication-results", "Authentication-Results", "from", "to", "To", "cc"] {
+        let value = &email["headers"][name];
+        let listed = value.as_str().and_then(|list| serde_json::from_str(list).ok()).unwrap_or_else(|| value.clone());
+        let values = listed.as_array().map_or(std::slice::from_ref(&listed), Vec::as_slice);
+        for value in values.iter().filter_map(Value::as_str) {
+            text.extend([name, ": ", value, "\r\n"]);
+        }
+    }
+    File::new("original", "message/rfc822", text + "\r\n")
+}
+
 impl World {
     /// An email arrives that passed DMARC. `fields` and their `headers` go over the usual ones.
     pub fn receive(&mut self, from: &str, fields: Value, files: &[File]) -> Value {
@@ -58,6 +72,9 @@ impl World {
                 None => email[name] = value.clone(),
             }
         }
+        let name = format!("original-{id}");
+        email["raw"] = json!({ "download_url": format!("{}/{name}", self.storage), "expires_at": TIME });
+        self.files.insert(name, original(&email));
         let told = ["created_at", "from", "to", "cc", "bcc", "subject", "message_id", "attachments"];
         let mut data: Value = told.into_iter().map(|field| (field, email[field].clone())).collect();
         data["email_id"] = json!(id);

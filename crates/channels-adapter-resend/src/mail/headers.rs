@@ -18,7 +18,7 @@ impl<'a> Headers<'a> {
         self.0.into_iter().flatten().filter(move |(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
     }
 
-    /// A header's values from the top down. One that is repeated comes as a list, or as a list's JSON in a string.
+    /// A header's values. One that is repeated comes as a list, or as a list's JSON in a string.
     pub fn all(self, name: &str) -> Vec<String> {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let values = |value: &Value| match value {

@@ -4,5 +4,7 @@ pub mod address;
 pub mod automatic;
 pub mod headers;
 pub mod html;
+pub mod original;
 pub mod proof;
 pub mod quotes;
+pub mod signature;

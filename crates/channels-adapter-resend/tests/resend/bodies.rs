@@ -84,3 +84,25 @@ async fn mail_past_the_limits_is_still_a_message_that_says_so() {
     let text = reply(&bot, "text", &"é".repeat(150_000)).await.text;
     assert!(text.len() < 201_000 && text.ends_with("too long to show]"));
 }
+
+#[tokio::test]
+async fn a_decision_loses_an_unmarked_signature_and_nothing_else() {
+    let bot = Bot::new().await;
+    for below in [
+        "\nAnn",
+        "\n\nThanks!",
+        "\r\n\r\nBest regards,\r\n*Ann Berg* | Sales\r\n+1 555 0100\r\n\r\nThis email is confidential.",
+        "\n\n--\nHome Ltd",
+        "\n\nAnn\n\n_____\nFrom: Help <help@acme.example>\nSent: Thursday\n\nReply approve 2ABCDEF",
+    ] {
+        assert_eq!(reply(&bot, "text", &format!("Approve 2ABCDEF{below}")).await.text, "Approve 2ABCDEF", "{below}");
+    }
+    for text in [
+        "approve 2ABCDEF\n\nbut only the first file\n\nAnn",
+        "deny 2ABCDEF\n\nAnn\n\nP.S. Order ten more",
+        "approve 2ABCDEF\nAnn must agree too",
+        "Yes please\n\nAnn",
+    ] {
+        assert_eq!(reply(&bot, "text", text).await.text, text);
+    }
+}

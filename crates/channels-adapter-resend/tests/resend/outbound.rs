@@ -33,9 +33,10 @@ async fn a_domain_that_is_not_verified_is_the_reason() {
 #[tokio::test]
 async fn a_file_is_fetched_only_from_resends_hosts() {
     let (bot, elsewhere) = (Bot::new().await, platform().await.unwrap());
-    bot.fake.server.world().storage = elsewhere.server.url().into();
     let arrived = bot.fake.server.world().receive(ANN, json!({}), &[File::new("a.txt", "text/plain", "a")]);
     let event = bot.deliver(&arrived).await.unwrap().unwrap();
+    bot.fake.server.world().storage = elsewhere.server.url().into();
+    assert_eq!(bot.deliver(&bot.arrive(ANN, json!({}))).await.unwrap_err().status, 503);
     let channels_core::EventKind::Message(message) = &event.kind else { panic!() };
     let error = bot.resend.downloads().unwrap().download(&event.thread, &message.attachments[0], 9).await.unwrap_err();
     assert_eq!((error.failure, elsewhere.calls()), (Failure::Rejected, 0));

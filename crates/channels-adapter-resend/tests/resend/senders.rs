@@ -39,6 +39,8 @@ async fn a_sender_whom_the_receiving_server_did_not_prove_is_never_answered() {
         json!({ RESULTS: failed.replace("helo=", &format!("helo=x; {clause} ")) }),
         json!({ RESULTS: format!("{failed} {clause}") }),
         json!({ "from": [ANN, "eve@home.example"] }),
+        json!({ "to": [AGENT, "eve@other.example"] }),
+        json!({ "to": AGENT, "To": "eve@other.example" }),
         json!({ "from": format!("\"{ANN}\" <eve@home.example>") }),
     ] {
         assert_eq!(bot.mail(json!({ "headers": headers })).await, None, "{headers}");
@@ -104,4 +106,27 @@ async fn an_email_that_cannot_be_fetched_is_asked_for_again() {
         assert_eq!(bot.deliver(&arrived).await.unwrap_err().status, 503);
     }
     assert!(bot.deliver(&arrived).await.unwrap().is_some());
+}
+
+#[tokio::test]
+async fn only_the_topmost_verdict_counts_whichever_of_them_resend_lists() {
+    let (bot, passed, failed) = (Bot::new().await, results(ANN, "pass"), results(ANN, "fail"));
+    for (topmost, added, is_answered) in [(&failed, &passed, false), (&passed, &failed, true)] {
+        for listed in [json!(added), json!([added, topmost])] {
+            let arrived = bot.arrive(ANN, json!({ "headers": { RESULTS: [topmost, added] } }));
+            let id = arrived["data"]["email_id"].as_str().unwrap();
+            bot.fake.server.world().received.get_mut(id).unwrap()["headers"][RESULTS] = listed;
+            assert_eq!(bot.deliver(&arrived).await.unwrap().is_some(), is_answered);
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_email_is_not_judged_without_its_original() {
+    let bot = Bot::new().await;
+    let arrived = bot.arrive(ANN, json!({}));
+    bot.fake.server.world().files.clear();
+    assert_eq!(bot.deliver(&arrived).await.unwrap_err().status, 503);
+    bot.fake.server.world().received.values_mut().for_each(|email| email["raw"] = Value::Null);
+    assert_eq!(bot.deliver(&arrived).await.unwrap_err().status, 503);
 }

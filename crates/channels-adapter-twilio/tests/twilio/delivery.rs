@@ -1,5 +1,6 @@
 //! Sends, files, and failures that come by status callback.
 
+use channels_agent::admin::Person;
 use channels_agent::{Agent, Server};
 use channels_core::{ChannelExt, Timestamp};
 use channels_testkit::adapter_suite::wire_to;
@@ -24,6 +25,33 @@ async fn a_reply_that_the_carrier_refuses_is_parked_with_the_reason_and_can_be_r
     assert!(parked.reason.contains("30034") && parked.reason.contains("A2P 10DLC"), "{parked:?}");
     runtime.control().retry(&parked.id).await.unwrap();
     assert_eq!(until(async || fake.replies(0).get(1).cloned()).await["body"], "Answer");
+}
+
+#[tokio::test]
+async fn erasing_a_person_removes_the_copies_of_what_they_were_sent_even_if_they_never_wrote() {
+    let (fake, store) = (fake::platform().await.unwrap(), MemoryState::new());
+    let runtime = serve(&fake, &store).await;
+    let (wire, admin) = (wire_to(&runtime).await.unwrap(), runtime.admin());
+    wire.send(fake.deliver(&wire, &fake.say(0, "secret question")).unwrap()).await.unwrap();
+    let to = admin.open_direct("a", "twilio", &Default::default(), &phone(1).into()).await.unwrap();
+    admin.post(&to, "secret that fails".into(), "1").await.unwrap();
+    let report = until(async || fake.report(1, "failed", None)).await;
+    wire.send(fake.deliver(&wire, &report).unwrap()).await.unwrap();
+    until(async || admin.parked(None, 9).await.unwrap().pop()).await;
+    admin.post(&to, "secret post".into(), "2").await.unwrap();
+    admin.post(&to, File::new("a.txt", "text/plain", "secret file").into(), "3").await.unwrap();
+    until(async || (fake.replies(0).len() == 1 && fake.replies(1).len() == 3).then_some(())).await;
+
+    let secrets = async || {
+        let items = channels_testkit::exported(&store).await.unwrap();
+        items.iter().map(|item| format!("{item:?}")).filter(|item| item.contains("secret")).collect::<Vec<_>>()
+    };
+    assert_ne!(secrets().await, [""; 0]);
+    for user in [phone(0), phone(1)] {
+        let who = Person { agent: "a".into(), channel: "twilio".into(), user: user.into(), ..Person::default() };
+        admin.erase(&who).await.unwrap();
+    }
+    assert_eq!(secrets().await, [""; 0]);
 }
 
 #[tokio::test]
@@ -56,7 +84,7 @@ async fn a_file_is_served_only_at_its_own_address_never_as_a_page_and_is_its_rec
     assert!(matches!(body, Body::Full(body) if body == "<script>\n"));
     assert_eq!(head.headers["content-security-policy"], "sandbox");
     assert_eq!(bench.adapter.person_of(path).unwrap().1, phone(0).into());
-    bench.register().await;
+    bench.host.cx().set("taken_until", Some("text/plain\n1".into()), None).await.unwrap();
     for other in [&path[..path.len() - 1], "media/../taken_until", "taken_until"] {
         assert_eq!(get(other).await.err().unwrap().status, 404);
     }

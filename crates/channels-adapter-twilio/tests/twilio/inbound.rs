@@ -1,4 +1,4 @@
-//! Webhooks, and texts that came while the server was down.
+//! Webhooks.
 
 use crate::support::*;
 
@@ -44,32 +44,4 @@ async fn a_text_from_the_number_to_itself_is_its_own_and_an_empty_one_is_describ
     fields["From"] = NUMBER.into();
     let event = bench.hear(&form("", &fields)).await.unwrap();
     assert!(event.author.is_self && message(&event).text.contains("cannot read"));
-}
-
-#[tokio::test]
-async fn a_restart_takes_the_texts_that_were_missed_in_order_and_a_first_start_takes_none() {
-    let bench = Bench::new().await;
-    let old = bench.fake.text(0, "before the agent", None)["MessageSid"].take();
-    bench.fake.server.world().messages.get_mut(old.as_str().unwrap()).unwrap()["date_created"] =
-        (jiff::Timestamp::now() - std::time::Duration::from_secs(5))
-            .strftime("%a, %d %b %Y %T +0000")
-            .to_string()
-            .into();
-    bench.register().await;
-    assert_eq!(bench.host.events(), []);
-
-    let file = File::new("a", "image/png", "png");
-    let mut missed: Vec<_> = (0..205).map(|at| bench.fake.say(at % 3, &at.to_string())).collect();
-    missed.extend(bench.fake.share(0, &file));
-    bench.send(text("ours")).await.unwrap();
-    let bench = Bench::on(bench.fake, bench.host, json!({})).await;
-    bench.host.refuse(true);
-    assert!(bench.adapter.registrar().unwrap().register(WEBHOOK).await.unwrap_err().failure.may_pass());
-    bench.host.refuse(false);
-    bench.register().await;
-    let mut by_webhook = Vec::new();
-    for payload in &missed {
-        by_webhook.extend(bench.hear(payload).await);
-    }
-    assert_eq!((by_webhook.len(), bench.host.events()), (206, by_webhook));
 }

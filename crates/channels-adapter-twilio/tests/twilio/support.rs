@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 pub use channels_adapter_twilio::FACTORY;
 pub use channels_adapter_twilio::fake::{self, *};
+use channels_agent::{Agent, Runtime, Server};
+use channels_core::ChannelExt;
 pub use channels_core::adapter::*;
 pub use channels_core::{Adapter, Env, Event, EventKind, File, Message, MessageId, ThreadKind, ThreadRef};
 pub use channels_testkit::RecordingHost;
 pub use channels_testkit::adapter_suite::{FakePlatform, Payload};
+use channels_testkit::{MemoryState, ScriptedModel};
 pub use serde_json::{Value, json};
 
 pub const WEBHOOK: &str = "https://bot.example/api/agents/test/channels/test/webhook";
@@ -60,6 +63,17 @@ impl Bench {
     pub async fn register(&self) {
         self.adapter.registrar().unwrap().register(WEBHOOK).await.unwrap();
     }
+}
+
+/// A server that answers the first two people, once it has set the webhook and read the log.
+pub async fn serve(fake: &FakeTwilio, store: &MemoryState) -> Runtime {
+    let agent = Agent::builder("a").responder(ScriptedModel::answering(|_| "secret answer"));
+    let agent = agent.adapter(fake.adapter().unwrap().allow([phone(0), phone(1)]));
+    let server = Server::new().agent(agent.build().unwrap()).state(store.clone());
+    let runtime = server.configure(|settings| settings.public_url = Some(PUBLIC_URL.into())).start().await.unwrap();
+    until(async || matches!(runtime.channels()[0].connection, channels_agent::Connection::Up).then_some(())).await;
+    runtime.drain().await.unwrap();
+    runtime
 }
 
 pub async fn until<T>(mut find: impl AsyncFnMut() -> Option<T>) -> T {

@@ -1,6 +1,6 @@
 use channels_adapter_kit::jwt::fake::{KeyServer, TestKey, now, sign_with_secret};
 use channels_adapter_web::{Jwt, Web};
-use channels_core::{Adapter, ChannelExt};
+use channels_core::{Adapter, Author, ChannelExt};
 use channels_testkit::ScriptedModel;
 use serde_json::{Value, json};
 
@@ -82,4 +82,17 @@ async fn keys_come_from_a_pem_a_key_set_or_the_issuer() {
     server.set_down(true);
     assert_eq!(serve(Jwt::openid(&issuer)).await.with_token(&token(&issuer)).get("session").await.status, 503);
     assert!(Web::with_jwt(Jwt::secret(SECRET)).unwrap().profile().open_to_strangers);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_standing_stream_ends_when_its_user_has_to_be_proved_again() {
+    let callback = Web::new(async |_| Some(Author::new("kim", "Kim")));
+    for (web, minutes) in [(Web::with_jwt(Jwt::secret(SECRET)).unwrap(), 11), (callback, 15)] {
+        let site = World::new(ScriptedModel::echo()).serve(web.allow(["kim"])).await;
+        let events = site.with_token(&signed(json!({ "sub": "kim" }))).get("webhook/c/events").await;
+        let start = tokio::time::Instant::now();
+        let body = tokio::time::timeout(std::time::Duration::from_secs(3600), events.body()).await.unwrap();
+        assert!(body.ends_with("data: {\"type\":\"expired\"}\n\n"), "{body}");
+        assert_eq!((start.elapsed().as_secs() + 30) / 60, minutes);
+    }
 }

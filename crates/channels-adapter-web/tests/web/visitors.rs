@@ -1,12 +1,16 @@
+use std::net::SocketAddr;
+
+use axum::extract::ConnectInfo;
 use channels_adapter_kit::verify::HmacSha256;
 use channels_adapter_web::{Anonymous, Web};
+use channels_agent::{Agent, Server};
 use channels_core::adapter::Request;
 use channels_core::settings::Allow;
-use channels_core::{Adapter, ChannelExt, Timestamp};
-use channels_testkit::{Gate, RecordingHost, ScriptedModel, Step};
+use channels_core::{Adapter, Author, ChannelExt, Timestamp};
+use channels_testkit::{Gate, MemoryState, RecordingHost, ScriptedModel, Step};
 use serde_json::{Value, json};
 
-use crate::site::{Person, Site, World, ann_and_bo, configured, user_message};
+use crate::site::{PREFIX, Person, Site, World, ann_and_bo, configured, user_message};
 
 async fn open(world: &World, limits: Value) -> Site {
     world.serve(configured(json!({ "anonymous": limits })).unwrap().allow(Allow::Anyone)).await
@@ -150,4 +154,40 @@ async fn a_visitor_with_nothing_left_can_still_stop_the_agent_and_read() {
     assert_eq!(visitor.post("webhook/c/cancel", "{}").await.status, 204);
     assert_eq!(answer.text().await, "First");
     assert_eq!(visitor.say("m1", "hi").await.text().await, "First");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_public_peer_counts_itself_unless_its_header_is_named() {
+    let (public, private, claims) = ("93.184.216.34:5000", "10.0.0.7:5000", ["93.184.216.1", "93.184.216.2"]);
+    for (header, peer, claims, second) in [
+        (None, public, ["", ""], 429),
+        (None, public, claims, 429),
+        (None, private, claims, 200),
+        (Some("x-forwarded-for"), public, claims, 200),
+        (Some("x-forwarded-for"), public, ["", ""], 429),
+    ] {
+        let limits = json!({ "messages_per_day": 10, "address_header": header });
+        let site = open(&World::new(ScriptedModel::echo()), limits).await;
+        for (claim, status) in claims.into_iter().zip([200, second]) {
+            let visitor = site.new_visitor().await;
+            let request = visitor.request("POST", "webhook").header("content-type", "application/json");
+            let request =
+                request.header("x-forwarded-for", claim).extension(ConnectInfo(peer.parse::<SocketAddr>().unwrap()));
+            let body = json!({ "id": "c", "messages": [user_message("m1", "hi")] }).to_string();
+            assert_eq!(visitor.send(request, body).await.status, status, "{header:?} {peer} {claim}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_server_tells_the_adapter_its_peer() {
+    let web = Web::new(async |request: Request| {
+        Some(Author::new(request.extensions.get::<ConnectInfo<SocketAddr>>()?.0.ip().to_string(), "Peer"))
+    });
+    let agent = Agent::builder("support").responder(ScriptedModel::echo()).adapter(web).build().unwrap();
+    let server = Server::new().agent(agent).state(MemoryState::new()).listen("127.0.0.1:0").bind().await.unwrap();
+    let url = format!("http://{}{PREFIX}/session", server.address());
+    tokio::spawn(server.serve_until(std::future::pending()));
+    let answer = channels_adapter_kit::http::client().unwrap().get(url).send().await.unwrap();
+    assert_eq!(answer.json::<Value>().await.unwrap()["user"]["id"], "127.0.0.1");
 }

@@ -144,8 +144,8 @@ async fn a_persons_data_is_downloaded_and_erased() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 #[ignore = "needs Chromium and chromedriver"]
-async fn the_playground_talks_to_an_agent_with_no_chat_page_of_its_own() {
-    let (site, browser, _) = signed_in().await;
+async fn the_playground_talks_to_an_agent_until_the_operator_signs_out() {
+    let (site, browser, url) = signed_in().await;
     go(&browser, "playground").await;
     browser.sees("@playground", "Open").await;
     let link = browser.run("return document.querySelector(arguments[0]).href", "[data-testid=playground]").await;
@@ -153,6 +153,12 @@ async fn the_playground_talks_to_an_agent_with_no_chat_page_of_its_own() {
     site.model.push("ready to help");
     browser.enter("@input", "testing").await;
     browser.sees("@assistant-message", "ready to help").await;
+
+    browser.page.goto(&format!("{url}/console")).await.unwrap();
+    let tokens = "return Object.keys(localStorage).filter((key) => /^channels:(admin|token):/.test(key)).length";
+    assert_eq!(browser.run(tokens, ()).await, 2);
+    browser.click("[title^='Sign'][title$='out']").await;
+    assert_eq!(browser.run(tokens, ()).await, 0);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]

@@ -6,5 +6,6 @@ mod access;
 mod bad_input;
 mod browser;
 mod installs;
+mod playground;
 mod resources;
 mod support;

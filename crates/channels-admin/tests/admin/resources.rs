@@ -63,6 +63,26 @@ async fn reading(site: &Site) {
     assert!(site.raw("GET", "/metrics", &[("authorization", &bearer)], String::new()).await.text.contains("# TYPE"));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_shared_thread_shows_what_was_written_without_the_prompts_prefix() {
+    let site = Site::start().await;
+    let ann = site.chat.thread("plans", "ann");
+    site.model.push("Noon");
+    ann.mention("when?").await;
+    ann.replies(1).await;
+    let id = site.get("conversations").await["items"][0]["id"].clone();
+    let thread = String::from_iter(form_urlencoded::byte_serialize(id["thread"].as_str().unwrap().as_bytes()));
+    let id = format!("agent=support&channel=memory&thread={thread}");
+    site.ok("POST", &format!("conversation/pause?{id}"), Value::Null).await;
+    ann.mention("and where?").await;
+    site.get_when(&format!("messages?{id}"), "/items/0/outcome", "paused").await;
+    site.get_when(&format!("conversation?{id}"), "/summary/activity", "idle").await;
+
+    assert_eq!(site.get("conversations").await["items"][0]["excerpt"], "and where?");
+    let transcript = site.get(&format!("conversation/transcript?{id}")).await;
+    assert_eq!(column(&transcript, "lines", "text"), ["when?", "Noon", "and where?"]);
+}
+
 async fn following(site: &Site) {
     site.talk("old", "known").await;
     let (uri, bearer) = (format!("/api/admin/conversation/events?{ANN}&after=2"), format!("Bearer {TOKEN}"));

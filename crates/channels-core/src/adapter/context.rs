@@ -6,8 +6,8 @@ use bytes::Bytes;
 
 use super::Refusal;
 use super::transcript::Transcripts;
-use crate::Event;
 use crate::state::StateError;
+use crate::{Author, Event, ThreadRef};
 
 /// An adapter's handle to the runtime. Keep it from [`super::Adapter::start`].
 pub type AdapterCx = Arc<dyn AdapterHost>;
@@ -31,6 +31,11 @@ pub trait AdapterHost: Send + Sync {
     /// enforces the list itself.
     fn allowed(&self) -> &[String] {
         &[]
+    }
+
+    /// Whether `allow` lets this person in, for what an adapter must decide itself, such as whether to take an invite.
+    fn permits(&self, _author: &Author, _thread: &ThreadRef) -> bool {
+        true
     }
 
     /// Stores events that came by socket or poll. After `Ok` they may be acknowledged. It fails only for all

@@ -35,7 +35,7 @@ pub use person::{Person, Question, Visit};
 pub use session::{Changes, Project, Session};
 
 use crate::adapter::{AdapterHost, Delivery, PlatformResult};
-use crate::{Channel, Result};
+use crate::{Channel, Event, Result, Timestamp};
 
 /// The built-in commands with their descriptions, for a platform that lists a bot's commands.
 pub const COMMANDS: [(&str, &str); 4] = [
@@ -107,6 +107,18 @@ pub trait Registrar: Send + Sync {
     fn calls_back(&self) -> bool {
         true
     }
+
+    /// The platform's log, if it soon gives up on a webhook that fails.
+    fn backlog(&self) -> Option<&dyn Backlog> {
+        None
+    }
+}
+
+/// A platform's log of what people wrote. The runtime reads it at each start, each minute and each drain.
+#[async_trait]
+pub trait Backlog: Send + Sync {
+    /// What came at or after this time, oldest first, with the keys and threads that webhooks give it.
+    async fn since(&self, since: Timestamp) -> PlatformResult<Vec<Event>>;
 }
 
 /// Where a platform sends events.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use channels_core::AgentEvent;
 use channels_core::agent::{ModelError, ModelErrorKind as Kind, ToolCall, ToolSpec, Usage};
+use json_patch::PatchOperation;
 use serde_json::{Map, Value};
 
 use super::interrupts;
@@ -111,7 +112,7 @@ impl Run {
             }
             Event::StateSnapshot { snapshot } => self.state = snapshot,
             Event::StateDelta { delta } => {
-                if json_patch::patch(&mut self.state, &delta).is_err() {
+                if self.change_state(&delta).is_none() {
                     tracing::warn!("a remote agent's change of state does not apply, and is left out");
                 }
             }
@@ -138,6 +139,25 @@ impl Run {
             return Err(Kind::Rejected.because("the run wrote more than 16 MiB, or over 1,024 messages or calls"));
         }
         Ok(())
+    }
+
+    /// Applies all of a patch or none. What it copies counts as written, since each copy can double the state.
+    fn change_state(&mut self, patch: &[PatchOperation]) -> Option<()> {
+        if !patch.iter().any(|operation| matches!(operation, PatchOperation::Copy(_))) {
+            return json_patch::patch(&mut self.state, patch).ok();
+        }
+        let mut state = self.state.clone();
+        for operation in patch {
+            if let PatchOperation::Copy(copy) = operation {
+                self.bytes += state.pointer(copy.from.as_str())?.to_string().len();
+                if self.bytes > MAX_BYTES {
+                    return None;
+                }
+            }
+            json_patch::patch(&mut state, std::slice::from_ref(operation)).ok()?;
+        }
+        self.state = state;
+        Some(())
     }
 
     /// The place of a message, which is made if it is new. With no id, the newest of this role.

@@ -121,7 +121,10 @@ async fn an_answer_that_is_only_in_a_snapshot_is_posted() {
 async fn a_hang_a_death_or_a_malformed_event_ends_the_turn_with_one_notice() {
     let begun = || [calls("m1", "c1", "refund"), text("m2", "Half an ans")].concat();
     let then = |rest: &str| event_stream((sse(begun()) + rest).into());
+    let doubling: Vec<_> = (0..40).map(|n| json!({ "op": "copy", "from": "", "path": format!("/{n}") })).collect();
+    let state = json!({ "type": "STATE_SNAPSHOT", "snapshot": { "text": "a".repeat(100_000) } });
     let endings = [
+        then(&sse(vec![state, json!({ "type": "STATE_DELTA", "delta": doubling }), json!({ "type": "RUN_FINISHED" })])),
         hangs_after(begun()),
         then(""),
         then("data: {\"type\":\n\n"),

@@ -30,6 +30,7 @@ pub use approvals::{decide, withdraw};
 pub use begin::{answer, join, overhear};
 pub use media::{download, in_time};
 pub use sign_in::resume as resume_after_sign_in;
+pub use speaker::unprefixed;
 pub use toolset::tools_for;
 
 use self::attempt::Step;

@@ -27,10 +27,20 @@ pub fn label(text: &str) -> String {
     text.chars().filter(|c| is_safe(*c)).take(LONGEST_NAME).collect::<String>().trim().to_owned()
 }
 
+fn prefix(author: &Author) -> String {
+    let (name, id) = (label(&author.name), label(&author.id));
+    format!("[{} (@{id})]: ", if name.is_empty() { &id } else { &name })
+}
+
+/// The text without its speaker's prefix, for a reader who is shown the author beside it.
+pub fn unprefixed(author: &Author, mut text: String) -> String {
+    let prefix = prefix(author);
+    if text.starts_with(&prefix) { text.split_off(prefix.len()) } else { text }
+}
+
 /// `[Name (@id)]: text`
 pub fn prefixed(author: &Author, text: &str) -> String {
-    let (name, id) = (label(&author.name), label(&author.id));
-    let mut prefixed = format!("[{} (@{id})]: ", if name.is_empty() { &id } else { &name });
+    let mut prefixed = prefix(author);
     for line in text.split_inclusive(is_line_break) {
         let folded: String = line.chars().map(fold).collect();
         let lead = folded.find(char::is_alphanumeric).map_or(&*folded, |at| &folded[..at]);

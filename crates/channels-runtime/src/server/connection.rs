@@ -34,6 +34,8 @@ pub fn run(shared: &Arc<Shared>, channel: &Arc<LiveChannel>) -> (Tried, BoxFutur
         let cx: AdapterCx = Arc::new(ChannelHost::new(&shared, &channel));
         if start(&shared, &channel, &cx, FirstTry(Some(tell))).await {
             super::lead::while_leading(&shared, &channel, || listen(&channel, &cx)).await;
+        } else {
+            super::catch_up::keep_up(&shared, &channel).await;
         }
     });
     (tried, work)

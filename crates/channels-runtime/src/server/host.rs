@@ -7,7 +7,7 @@ use channels_core::adapter::transcript::Transcripts;
 use channels_core::adapter::{AdapterHost, Refusal};
 use channels_core::settings::Allow;
 use channels_core::state::{Expect, StateError, StateResult};
-use channels_core::{Bytes, Event, async_trait};
+use channels_core::{Author, Bytes, Event, ThreadRef, async_trait};
 
 use super::{ChannelScope, Connection, LiveChannel, Shared, ingest};
 use crate::conversation::person_in;
@@ -71,6 +71,10 @@ impl AdapterHost for ChannelHost {
 
     fn allowed(&self) -> &[String] {
         if let Some(Allow::Only(entries)) = &self.allow { entries } else { &[] }
+    }
+
+    fn permits(&self, author: &Author, thread: &ThreadRef) -> bool {
+        self.allow.as_ref().is_none_or(|allow| allow.permits(author, thread))
     }
 
     async fn accept(&self, events: Vec<Event>) -> Result<(), Refusal> {

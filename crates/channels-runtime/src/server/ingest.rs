@@ -23,6 +23,8 @@ pub enum WhenFull {
     /// The thread takes ten times as many, and then drops them. A socket or a poll has one cursor for all threads,
     /// so a refusal would hold up every other.
     Stretch,
+    /// The same, for a log that is read again. Most of it came by webhook, so its repeats are not counted.
+    Reread,
 }
 
 /// Takes a platform's events. After `Ok` they may be acknowledged.
@@ -151,7 +153,7 @@ async fn store_as(
     }
     let take = |(event, admission)| {
         let (mut incoming, seat) = incoming(shared, channel, &event, admission);
-        if when_full == WhenFull::Stretch {
+        if when_full != WhenFull::Refuse {
             incoming.max_pending = incoming.max_pending.saturating_mul(10);
         }
         (incoming, (event, seat))
@@ -217,6 +219,7 @@ async fn accept(
                     outcome = Err(Refusal::unavailable("this thread has too many messages waiting"));
                 }
             }
+            (Accepted::Duplicate | Accepted::NotFollowed, _) if when_full == WhenFull::Reread => {}
             (Accepted::Duplicate, _) => note_dropped(&shared, &channel, &event, Outcome::Duplicate),
             (Accepted::NotFollowed, _) => note_dropped(&shared, &channel, &event, Outcome::NotAddressed),
         }

@@ -1,6 +1,7 @@
 //! The running server: its channels, its routes, its background work and its shutdown.
 
 mod admin;
+mod catch_up;
 mod channel;
 mod check;
 mod connection;
@@ -165,7 +166,12 @@ impl Runtime {
     /// # Panics
     /// If one of them is there already.
     pub fn add_routes(&mut self, routes: axum::Router) {
-        self.router = std::mem::take(&mut self.router).merge(routes);
+        self.change_routes(|own| own.merge(routes));
+    }
+
+    /// Changes all the routes that there are so far, such as by putting a layer round them.
+    pub fn change_routes(&mut self, change: impl FnOnce(axum::Router) -> axum::Router) {
+        self.router = change(std::mem::take(&mut self.router));
     }
 
     /// Posting, waking, pausing, deciding and retrying.

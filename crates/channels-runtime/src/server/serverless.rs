@@ -9,7 +9,7 @@ use channels_core::{BoxFuture, Timestamp};
 use futures_util::future::join_all;
 use http::request::Parts;
 
-use super::{Shared, admin, dispatch, shares};
+use super::{Shared, admin, catch_up, dispatch, shares};
 use crate::conversation::{Conversation, Phase};
 
 /// How often to look whether another instance has finished, or has lost its lease.
@@ -106,6 +106,7 @@ async fn any_pending(shared: &Shared, keys: &[ConversationKey]) -> bool {
 
 /// Does all that is due or falls due within one lease, and says on how many conversations it worked.
 pub async fn drain(shared: &Arc<Shared>) -> StateResult<usize> {
+    join_all(shared.channels.iter().map(|channel| catch_up::once(shared, channel))).await;
     let (deadline, mut count) = (shared.state.now() + shared.settings.lease_ttl + POLL, 0);
     loop {
         let (done, next_due) = work_through(shared, &[]).await;

@@ -58,6 +58,10 @@ impl Client {
         call.read::<Value>().await.unwrap().list("chunk").to_vec()
     }
 
+    pub async fn notifications(&self) -> Vec<Value> {
+        self.api.get(&["notifications"]).read::<Value>().await.unwrap().list("notifications").to_vec()
+    }
+
     /// The first event there that is like this, once there is one.
     pub async fn sees(&self, room: &str, is_it: impl Fn(&Value) -> bool) -> Value {
         let began = Instant::now();

@@ -61,6 +61,14 @@ async fn a_message_that_races_the_join_is_heard() {
 
 #[tokio::test]
 #[ignore = "needs Synapse: cargo xtask with-synapse"]
+async fn a_reply_notifies_the_person() {
+    let (alone, _, ann, room) = together().await;
+    let id = alone.send("a", &ThreadRef::new(ThreadKind::Direct, room.as_str()), markdown("Done")).await.unwrap();
+    assert!(ann.notifications().await.iter().any(|it| it["event"]["event_id"] == *id));
+}
+
+#[tokio::test]
+#[ignore = "needs Synapse: cargo xtask with-synapse"]
 async fn synapse_takes_each_kind_of_call() {
     let (alone, bot, ann, room) = together().await;
     let mut asked = alone.hears(&ann.send(&room, MESSAGE, words("Question")).await).await;

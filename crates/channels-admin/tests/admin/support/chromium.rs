@@ -37,7 +37,9 @@ impl Chromium {
         let mut lines = BufReader::new(driver.0.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
         let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', ""))).unwrap();
         // It opens only this test's own servers, and its sandbox would refuse root.
-        let args = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1280,900"];
+        let flags = "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --disable-component-update \
+            --window-size=1280,900";
+        let args: Vec<_> = flags.split_whitespace().collect();
         let options = json!({ "args": args, "prefs": { "download.default_directory": folder.path() } });
         let mut builder = ClientBuilder::new(HttpConnector::new());
         builder.capabilities([("goog:chromeOptions".to_owned(), options)].into_iter().collect());
@@ -48,8 +50,21 @@ impl Chromium {
         self.page.execute(script, vec![argument.into()]).await.unwrap()
     }
 
+    /// Clicks with the mouse, until a click arrives: one is lost if the page draws its target anew in the middle.
     pub async fn click(&self, target: &str) {
-        until(target, async || self.page.find(Locator::Css(&css(target))).await.ok()?.click().await.ok()).await;
+        // Left to itself, chromedriver never reaches a link that is scrolled off the top of a transcript.
+        let aim = "const [selector] = arguments;
+            document.querySelector(selector)?.scrollIntoView({ block: 'center' });
+            window.hasMissed = true;
+            addEventListener('click', ({ target }) => (hasMissed &&= !target.closest(selector)), { capture: true, once: true })";
+        let selector = css(target);
+        let click = async || {
+            self.run(aim, &*selector).await;
+            let clicked = self.page.find(Locator::Css(&selector)).await.ok()?.click().await;
+            clicked.inspect_err(|error| println!("cannot click {target} yet: {error}")).ok()?;
+            (self.run("return window.hasMissed", ()).await != true).then_some(())
+        };
+        until(&format!("a click on {target}"), click).await;
     }
 
     /// Types into a field, and presses Enter.

@@ -14,6 +14,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{AT_ONCE, page, page_size, position};
 use crate::observe::time_of;
+use crate::run::unprefixed;
 use crate::server::Shared;
 use crate::stored::{Inbound, Input, Remembered, Said, Saved, conversation_id, cut, decode, space};
 
@@ -53,9 +54,12 @@ pub fn queued(event: &Inbound) -> Queued {
 
 pub fn line(entry: &Entry) -> Line {
     let unreadable = |error| Remembered::remark(format!("[This cannot be shown: {error}.]"));
-    let Remembered { said, text, files, at, is_post, .. } = decode(&entry.payload).unwrap_or_else(unreadable);
+    let Remembered { said, mut text, files, at, is_post, .. } = decode(&entry.payload).unwrap_or_else(unreadable);
     let from = match said {
-        Said::User { author: Some(author), id, .. } => Speech::Person { author, message: id },
+        Said::User { author: Some(author), id, .. } => {
+            text = unprefixed(&author, text);
+            Speech::Person { author, message: id }
+        }
         Said::User { .. } | Said::Erased => Speech::Remark,
         Said::Assistant { .. } if is_post => Speech::Post,
         Said::Assistant { calls, .. } => Speech::Agent { calls },

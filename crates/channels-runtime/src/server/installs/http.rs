@@ -7,12 +7,14 @@ use axum::extract::Request;
 use axum::handler::Handler;
 use axum::response::Response;
 use axum::routing::any;
+use channels_core::BoxFuture;
 use channels_core::adapter::Refusal;
+use tower_http::cors::CorsLayer;
 
 use super::{running, sync};
 use crate::server::channel::prefix;
 use crate::server::http::{cors, receive, refuse};
-use crate::server::{Connection, Shared};
+use crate::server::{Connection, LiveChannel, Shared};
 
 pub fn routes(shared: &Arc<Shared>, mut router: Router) -> Router {
     for agent in shared.installs.iter().flat_map(|registry| registry.hosts.keys()) {
@@ -43,7 +45,18 @@ async fn serve(shared: &Arc<Shared>, agent: &str, request: Request) -> Result<Re
     let Some(layer) = channel.settings.cors.as_ref().and_then(|settings| cors(settings).ok()) else {
         return receive(shared, &channel, request).await;
     };
-    let shared = shared.clone();
-    let inner = async move |request: Request| receive(&shared, &channel, request).await.unwrap_or_else(refuse);
-    Ok(inner.layer(layer).call(request, ()).await)
+    Ok(with_cors(layer, shared.clone(), channel, request).await)
+}
+
+/// Boxed, since a future that holds the layer's own type makes rustc's incremental builds panic.
+fn with_cors(
+    layer: CorsLayer,
+    shared: Arc<Shared>,
+    channel: Arc<LiveChannel>,
+    request: Request,
+) -> BoxFuture<'static, Response> {
+    let inner = move |request: Request| -> BoxFuture<'static, Response> {
+        Box::pin(async move { receive(&shared, &channel, request).await.unwrap_or_else(refuse) })
+    };
+    Box::pin(inner.layer(layer).call(request, ()))
 }
