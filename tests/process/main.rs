@@ -14,6 +14,7 @@ mod bad_input;
 mod browser;
 mod chat;
 mod console;
+mod deployments;
 mod doctor;
 #[path = "../fakes.rs"]
 mod fakes;
@@ -22,8 +23,12 @@ mod lifecycle;
 mod logs;
 mod mistakes;
 mod new_user;
-mod remote_agent;
 mod saas;
 mod settings;
+#[allow(dead_code, reason = "xtask uses more of it")]
+#[path = "../../xtask/src/stores.rs"]
+mod stores;
 mod support;
 mod tunnel;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

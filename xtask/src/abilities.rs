@@ -81,6 +81,7 @@ const CONVERSING: &[Column] = &[
     ("Downloads attachments", |it| yes(it.adapter().downloads().is_some())),
     ("Reacts", |it| yes(it.adapter().reactions().is_some())),
     ("Shows a status", |it| it.per_thread(|can| yes(can.status.is_some()))),
+    ("Opens threads", |it| yes(it.adapter().threads().is_some())),
     ("Opens direct messages", |it| yes(it.adapter().direct_messages().is_some())),
 ];
 const DELIVERING: &[Column] = &[

@@ -6,7 +6,7 @@ use channels_adapter_kit::live::Live;
 use channels_core::adapter::{
     Abilities, Acknowledger, AdapterCx, Call, DirectMessages, Downloads, Editor, Failure, History, Listener,
     PlatformResult, Post, Profile, Rate, RateScope, Reactions, ReadBack, Received, Refusal, Request, Started, Status,
-    StatusKind,
+    StatusKind, Threads,
 };
 use channels_core::http::Method;
 use channels_core::setup::{Registrar, Setup};
@@ -198,7 +198,17 @@ impl Adapter for Discord {
         Some(self)
     }
 
+    fn threads(&self) -> Option<&dyn Threads> {
+        self.settings.threads.then_some(self)
+    }
+
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {
         Some(self)
+    }
+}
+
+impl Threads for Discord {
+    fn under(&self, room: &ThreadRef, message: &MessageId, title: &str) -> ThreadRef {
+        self.starting(room.clone(), message, title)
     }
 }

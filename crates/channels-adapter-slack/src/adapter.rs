@@ -7,7 +7,7 @@ use channels_adapter_kit::seal::Sealer;
 use channels_adapter_kit::vault::Vault;
 use channels_core::adapter::{
     Abilities, Acknowledger, AdapterCx, DirectMessages, Downloads, Editor, Failure, History, Listener, PlatformResult,
-    Post, Profile, Reactions, ReadBack, Received, Refusal, Request, Started, Status, Streaming,
+    Post, Profile, Reactions, ReadBack, Received, Refusal, Request, Started, Status, Streaming, Threads,
 };
 use channels_core::setup::{Registrar, Setup};
 use channels_core::{
@@ -243,7 +243,17 @@ impl Adapter for Slack {
         Some(self)
     }
 
+    fn threads(&self) -> Option<&dyn Threads> {
+        Some(self)
+    }
+
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {
         Some(self)
+    }
+}
+
+impl Threads for Slack {
+    fn under(&self, room: &ThreadRef, message: &MessageId, _title: &str) -> ThreadRef {
+        crate::thread::at(&room.id.install, &room.id.room, Some(message), false)
     }
 }

@@ -6,6 +6,7 @@ const PATHS = {
   conversations: "M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-6l-5 4v-4H6a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3",
   done: "M4.5 12.5l5 5L19.5 7",
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
+  duties: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16M12 8v4.5l3 1.8",
   file: "M13 3H6v18h12V8zM13 3v5h5",
   fold: "M10 7l5 5-5 5",
   installs: "M9 3v5M15 3v5M6.5 8h11v4a5.5 5.5 0 0 1-11 0zM12 17.5V21",

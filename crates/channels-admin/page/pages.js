@@ -6,6 +6,7 @@
 
 import approvals from "./pages/approvals.js";
 import conversations from "./pages/conversations.js";
+import duties from "./pages/duties.js";
 import events from "./pages/events.js";
 import installs from "./pages/installs.js";
 import messages from "./pages/messages.js";
@@ -14,4 +15,4 @@ import parked from "./pages/parked.js";
 import people from "./pages/people.js";
 import playground from "./pages/playground.js";
 
-export const PAGES = [overview, conversations, messages, approvals, parked, people, playground, installs, events];
+export const PAGES = [overview, conversations, messages, approvals, duties, parked, people, playground, installs, events];

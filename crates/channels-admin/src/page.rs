@@ -17,7 +17,7 @@ type Files = &'static [(&'static str, &'static str)];
 const SCRIPTS: Files = embed! {
     "api.js" "app.js" "dom.js" "format.js" "icons.js" "keys.js" "pages.js" "theme.js" "words.js"
     "pages/approvals.js" "pages/conversations.js" "pages/messages.js" "pages/overview.js" "pages/parked.js"
-    "pages/events.js" "pages/installs.js" "pages/people.js" "pages/playground.js"
+    "pages/duties.js" "pages/events.js" "pages/installs.js" "pages/people.js" "pages/playground.js"
     "parts/approval.js" "parts/chart.js" "parts/controls.js" "parts/conversation.js" "parts/fate.js"
     "parts/feedback.js" "parts/lines.js" "parts/list.js" "parts/takeover.js"
 };

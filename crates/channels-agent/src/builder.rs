@@ -4,10 +4,12 @@ use std::time::Duration;
 use channels_core::agent::{RunInfo, Transcriber};
 use channels_core::tools::{Approvers, ToolSource};
 use channels_core::{
-    Action, AgentTool, Channel, Command, ConfigError, Deletion, Env, Message, Next, Reaction, Responder, Result, Turn,
+    Action, AgentTool, Channel, Command, ConfigError, Deletion, Destination, Env, Message, Next, Reaction, Responder,
+    Result, Turn,
 };
 use channels_runtime::{
-    AgentDefinition, AgentSettings, Concurrency, InlineLink, LockScope, Phrase, Resolve, Slot, ThreadContext,
+    AgentDefinition, AgentSettings, Concurrency, HandOver, InlineLink, LockScope, Phrase, Resolve, Schedule, Slot,
+    ThreadContext,
 };
 
 use crate::model::Choice;
@@ -219,6 +221,12 @@ impl AgentBuilder {
         self.with(move |agent| agent.settings.phrases.set(locale, phrase, text))
     }
 
+    /// Adds one of [`AgentSettings::schedules`]. Keep its name stable, since what it has done is stored under that.
+    pub fn schedule(self, name: impl Into<String>, schedule: Schedule) -> Self {
+        let name = name.into();
+        self.with(|agent| drop(agent.settings.schedules.insert(name, schedule)))
+    }
+
     /// Replaces all settings so far.
     pub fn settings(self, settings: AgentSettings) -> Self {
         self.with(|agent| agent.settings = settings)
@@ -267,6 +275,8 @@ impl AgentBuilder {
     }
 
     converted_settings! { name: String, user_name: String, locale: String, approvers: Approvers, retention: Duration }
+
+    converted_settings! { approvals_to: Destination, hand_over: HandOver }
 
     list_settings! { inline_media: String, inline_links: InlineLink, trusted_link_hosts: String }
 

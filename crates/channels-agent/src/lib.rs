@@ -48,8 +48,8 @@ pub use channels_model as providers;
 #[cfg(feature = "local")]
 pub use channels_model_local as local;
 pub use channels_runtime::{
-    AgentSettings, ChannelReport, ChannelScope, Concurrency, Connection, EventSettings, InlineLink, InstallAdapter,
-    LockScope, Phrase, Phrases, Resolve, Runtime, ServerSettings, ThreadContext, WaitUntil,
+    AgentSettings, ChannelReport, ChannelScope, Concurrency, Connection, EventSettings, HandOver, InlineLink,
+    InstallAdapter, LockScope, Phrase, Phrases, Resolve, Runtime, Schedule, ServerSettings, ThreadContext, WaitUntil,
 };
 #[cfg(feature = "postgres")]
 pub use channels_state_postgres as postgres;
@@ -65,8 +65,8 @@ pub mod prelude {
     pub use channels_core::settings::{Allow, Respond, TextDisplay, TextFormat, ToolDisplayMode};
     pub use channels_core::tools::{Approvers, Audience};
     pub use channels_core::{
-        Address, Author, Button, Card, ChannelExt, Control, File, Next, Postable, Result, Select, ToolCx, ToolOutcome,
-        Turn, tool,
+        Address, Author, Button, Card, ChannelExt, Control, Destination, File, Next, Postable, Result, Room, Select,
+        ToolCx, ToolOutcome, Turn, tool,
     };
 
     #[cfg(feature = "admin")]
@@ -75,5 +75,5 @@ pub mod prelude {
     pub use crate::adapters::types::*;
     #[cfg(feature = "mcp")]
     pub use crate::providers::Mcp;
-    pub use crate::{Agent, Concurrency, InstallAdapter, On, Server};
+    pub use crate::{Agent, Concurrency, HandOver, InstallAdapter, On, Schedule, Server};
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 use crate::agent::ModelError;
 use crate::display::{Activity, ToolDisplay, ToolDisplayChoice};
 use crate::settings::{Allow, ChannelSettings, Cors, Respond, TextDisplay, TextFormat};
-use crate::{Adapter, AgentTool, Postable};
+use crate::{Adapter, AgentTool, Postable, Room};
 
 /// Chooses the status for what the agent is doing. `None` leaves it as it is.
 pub type StatusFn = Arc<dyn Fn(Activity<'_>) -> Option<String> + Send + Sync>;
@@ -82,6 +82,11 @@ pub trait ChannelExt: Into<Channel> {
     /// Sets [`ChannelSettings::allow`].
     fn allow(self, allow: impl Into<Allow>) -> Channel {
         changed(self, |channel| channel.settings.allow = Some(allow.into()))
+    }
+
+    /// Adds a rule to [`ChannelSettings::rooms`].
+    fn in_room(self, id: impl Into<String>, rule: Room) -> Channel {
+        changed(self, |channel| drop(channel.settings.rooms.insert(id.into(), rule)))
     }
 
     /// Sets [`ChannelSettings::tools`].

@@ -22,6 +22,7 @@ mod event;
 mod file;
 pub mod handler;
 mod id;
+mod rooms;
 pub mod settings;
 pub mod setup;
 pub mod state;
@@ -48,6 +49,7 @@ pub use event::{Action, Author, Command, Deletion, Event, EventKind, Message, Re
 pub use file::{Attachment, AttachmentSource, File};
 pub use handler::{Handler, Next, Turn};
 pub use id::{InstallId, MessageId, RoomId, Route, ThreadId, ThreadKind, ThreadRef, UserId};
+pub use rooms::{Destination, Room};
 pub use state::StateAdapter;
 pub use thread::{Host, MessageRef, Operation, Postable, Thread};
 pub use time::Timestamp;

@@ -1,12 +1,13 @@
 //! The settings that every channel has. Set them with [`crate::ChannelExt`] or in the adapter's table.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Author, ThreadRef};
+use crate::{Author, Room, ThreadRef};
 
 /// The settings that every channel has. `None` leaves the choice to the adapter's profile.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +18,8 @@ pub struct ChannelSettings {
     pub allow: Option<Allow>,
     /// Which messages in shared threads and rooms are answered.
     pub respond: Option<Respond>,
+    /// Rules for single rooms, by id. That of "*" holds in every other shared room.
+    pub rooms: BTreeMap<String, Room>,
     /// Whether other bots are answered.
     pub allow_bots: bool,
     /// How many turns in a row other bots may start before a person has to speak.
@@ -58,6 +61,7 @@ impl Default for ChannelSettings {
         Self {
             allow: None,
             respond: None,
+            rooms: BTreeMap::new(),
             allow_bots: false,
             max_bot_turns: 5,
             allow_mass_mentions: false,
@@ -127,8 +131,9 @@ pub(crate) enum WordOrList {
     List(Vec<Id>),
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
+#[serde(untagged, expecting = "expected an id, as a string or a whole number")]
 pub(crate) enum Id {
     Text(String),
     Number(i64),

@@ -11,7 +11,7 @@ use channels_core::{
     RequestContext, Responder, Result, ThreadRef,
 };
 
-use crate::{AgentSettings, InlineLink, Installs, Phrase};
+use crate::{AgentSettings, InlineLink, Installs, Phrase, rooms, schedule, staff};
 
 /// Writes the instructions for a run.
 pub type Instructions = Arc<dyn Fn(&RunInfo) -> String + Send + Sync>;
@@ -187,6 +187,8 @@ impl AgentDefinition {
                 return Err(ConfigError::at("inline_links", format!("{domain:?} {rule}")));
             }
         }
+        schedule::check(self)?;
+        staff::check(self)?;
         let mut names = HashSet::new();
         self.channels.iter().try_for_each(|channel| self.check_channel(channel, names.insert(&channel.name)))
     }
@@ -200,6 +202,7 @@ impl AgentDefinition {
         if !is_unique {
             return fail("two adapters have this name; give one another with `named`".to_owned());
         }
+        rooms::check_rules(self, channel)?;
         let has_tools = !self.tools.is_empty() || !self.tool_sources.is_empty() || self.responder.has_tools();
         if has_tools && profile.open_to_strangers && channel.settings.allow.is_none() {
             return fail(format!(
@@ -211,7 +214,11 @@ impl AgentDefinition {
         let self_approved = self.responder.has_tools()
             || self.tools.iter().any(|tool| tool.approval.is_some() && tool.approvers.is_none())
             || self.tool_sources.iter().any(|source| source.may_need_approval() && !source.has_approvers());
-        if self_approved && channel.settings.allow == Some(Allow::Anyone) && self.settings.approvers.is_none() {
+        if self_approved
+            && channel.settings.allow == Some(Allow::Anyone)
+            && self.settings.approvers.is_none()
+            && self.settings.approvals_to.is_none()
+        {
             return fail(
                 "`allow` is \"anyone\" and a tool may need approval, so set the agent's `approvers`: with \"requester\", \
                  strangers approve their own requests"

@@ -12,12 +12,15 @@ mod observe;
 mod offer;
 mod phrases;
 mod present;
+mod rooms;
 mod route;
 mod run;
+mod schedule;
 mod server;
 mod settings;
 mod shield;
 mod sign_in;
+mod staff;
 mod stored;
 mod turn;
 
@@ -25,5 +28,7 @@ pub use agent::{AgentDefinition, Handlers, Instructions, MediaRule, Resolve, Res
 pub use events::EventSettings;
 pub use offer::{InstallAdapter, Installs};
 pub use phrases::{Phrase, Phrases};
+pub use schedule::Schedule;
 pub use server::{ChannelReport, ChannelScope, Connection, Hosting, Runtime, WaitUntil, WaitUntilResolver};
 pub use settings::{AgentSettings, Concurrency, InlineLink, LockScope, ServerSettings, ThreadContext};
+pub use staff::HandOver;

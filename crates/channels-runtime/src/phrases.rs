@@ -99,6 +99,34 @@ phrases! {
     Denied = "🚫 {tool}: denied by {name}",
     /// The title of a call that nobody decided in time.
     Expired = "🚫 {tool}: expired, not run",
+    /// To the requester, when the approval's card goes to `approvals_to`.
+    ApprovalSent = "🔐 I've asked for approval to run {tool}, and will go on once it is decided.",
+    /// To the requester, when that card cannot be sent.
+    ApprovalUnsent = "🚫 {tool} was not run: I could not reach anyone who can approve it.",
+    /// On that card, before the requester's name.
+    AskedBy = "Asked by",
+    /// The agent has handed the conversation to staff.
+    HandedOver = "I've asked a person to take over. They will answer here.",
+    /// What staff wrote, as the person gets it.
+    StaffReply = "{name}: {text}",
+    /// The agent has the conversation back.
+    HandedBack = "You are talking to {name} again.",
+    /// The same, when staff never answered.
+    NobodyCame = "Nobody is available right now, so you are talking to {name} again.",
+    /// The title of a hand-over in the staff room.
+    StaffTitle = "🙋 {name} on {platform} needs a person",
+    /// Under that title, before the agent's reason.
+    StaffReason = "Reason",
+    /// In the thread of a hand-over. The word `release` is fixed.
+    StaffHelp = "Replies in this thread are passed on, unless they start by mentioning a colleague. Write `release` to hand back.",
+    /// The button that hands back.
+    StaffRelease = "Hand back",
+    /// In that thread, after a release.
+    StaffReleased = "✅ Handed back to the agent.",
+    /// In that thread, after the timeout.
+    StaffTimedOut = "⌛ No reply for too long, so the agent has the conversation back.",
+    /// To staff who write after either.
+    StaffTooLate = "⚠️ This hand-over has ended, so that was not passed on.",
     /// To someone who may not decide.
     NotAnApprover = "You may not decide this request.",
     /// To someone who approves a call whose tool cannot be reached. The request stays open.

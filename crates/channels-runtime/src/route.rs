@@ -2,7 +2,7 @@
 
 use channels_core::admin::Outcome;
 use channels_core::settings::{ChannelSettings, Respond};
-use channels_core::{Action, Event, EventKind, Message, ThreadKind};
+use channels_core::{Action, Event, EventKind, Message, ThreadKind, ThreadRef};
 use serde::{Deserialize, Serialize};
 
 use crate::{Handlers, Slot};
@@ -66,20 +66,24 @@ pub struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// Whether an answer in such a thread subscribes the agent to it.
-    pub fn subscribes(self, kind: ThreadKind) -> bool {
-        match kind {
+    fn respond(self, thread: &ThreadRef) -> Option<Respond> {
+        self.settings.room_of(thread).and_then(|room| room.respond).or(self.settings.respond)
+    }
+
+    /// Whether an answer in this thread subscribes the agent to it.
+    pub fn subscribes(self, thread: &ThreadRef) -> bool {
+        match thread.kind {
             ThreadKind::Direct => false,
             ThreadKind::Thread => true,
-            ThreadKind::Room => self.settings.respond.is_some_and(|respond| respond != Respond::Mentions),
+            ThreadKind::Room => self.respond(thread).is_some_and(|respond| respond != Respond::Mentions),
         }
     }
 
-    pub fn route(self, message: &Message, kind: ThreadKind, standing: Standing) -> Route {
-        if kind == ThreadKind::Direct {
+    pub fn route(self, message: &Message, thread: &ThreadRef, standing: Standing) -> Route {
+        if thread.is_direct() {
             return Route::Direct;
         }
-        let respond = self.settings.respond;
+        let respond = self.respond(thread);
         let invited = match respond {
             Some(Respond::All) => !message.addresses_others,
             Some(Respond::NewThreads) => message.starts_thread,
@@ -111,7 +115,7 @@ impl Rules<'_> {
             EventKind::Message(message) if !event.thread.is_direct() && typed_decision(message).is_some() => {
                 return Admission::Store;
             }
-            EventKind::Message(message) => self.admit_message(message, event.thread.kind),
+            EventKind::Message(message) => self.admit_message(message, &event.thread),
             EventKind::Action(_) if self.handlers.action.is_disabled() => Admission::Drop,
             EventKind::Action(action) if decision_in(action).is_some() => return Admission::Store,
             EventKind::Action(_) | EventKind::Stop => Admission::Store,
@@ -142,16 +146,29 @@ impl Rules<'_> {
     }
 
     fn shuns_bot(self, event: &Event) -> bool {
-        event.author.is_bot && (!self.settings.allow_bots || is_order(&event.kind))
+        let is_welcome = || self.settings.allow_bots || self.is_rooms_bot(event);
+        // Where senders choose their ids, one could take a service's rights.
+        event.author.is_service() || (event.author.is_bot && (!is_welcome() || is_order(&event.kind)))
+    }
+
+    fn is_rooms_bot(self, Event { author, thread, .. }: &Event) -> bool {
+        author.is_bot && self.settings.room_of(thread).is_some_and(|room| room.bots.contains(&author.id.0))
     }
 
     fn allows(self, event: &Event) -> bool {
         self.settings.allow.as_ref().is_none_or(|allow| allow.permits(&event.author, &event.thread))
+            || self.is_rooms_bot(event)
+            || self.welcomes_stranger(event)
     }
 
-    fn admit_message(self, message: &Message, kind: ThreadKind) -> Admission {
-        match self.route(message, kind, Standing::Outside) {
-            Route::Mention if self.subscribes(kind) => Admission::Follow,
+    fn welcomes_stranger(self, Event { thread, kind, .. }: &Event) -> bool {
+        let opens = matches!(kind, EventKind::Message(message) if message.starts_thread) && !is_order(kind);
+        opens && self.settings.room_of(thread).is_some_and(|room| room.answer_strangers)
+    }
+
+    fn admit_message(self, message: &Message, thread: &ThreadRef) -> Admission {
+        match self.route(message, thread, Standing::Outside) {
+            Route::Mention if self.subscribes(thread) => Admission::Follow,
             // Another piece may hold the mention.
             Route::Ignore if message.group.is_some() => Admission::Store,
             Route::Ignore if message.starts_thread => Admission::Drop,
@@ -181,7 +198,7 @@ fn words(message: &Message) -> impl Iterator<Item = &str> {
     message.text.split_whitespace().filter(move |word| !is_handle(word))
 }
 
-fn only_word(message: &Message) -> Option<&str> {
+pub fn only_word(message: &Message) -> Option<&str> {
     let mut words = words(message);
     words.next().filter(|_| words.next().is_none() && message.attachments.is_empty())
 }

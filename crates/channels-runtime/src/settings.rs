@@ -1,14 +1,15 @@
 //! The settings of a server and of an agent, as they are written in a file or set by the builder.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use channels_core::SecretString;
 use channels_core::tools::Approvers;
+use channels_core::{Destination, SecretString};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
-use crate::{EventSettings, Hosting, Phrase, Phrases};
+use crate::{EventSettings, HandOver, Hosting, Phrase, Phrases, Schedule};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -139,6 +140,12 @@ pub struct AgentSettings {
     pub channel_tools: bool,
     /// Who may approve a call: "requester" (the default), "anyone", or a list.
     pub approvers: Option<Approvers>,
+    /// Where approval cards go, if not to the conversation that asks. Without `approvers`, whoever is there decides, but not on their own request in a room.
+    pub approvals_to: Option<Destination>,
+    /// Gives the agent the tool `hand_over`, which passes a conversation to a staff room.
+    pub hand_over: Option<HandOver>,
+    /// Prompts that the agent answers at set times, by name.
+    pub schedules: BTreeMap<String, Schedule>,
     /// How long an approval waits before it counts as denied.
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
@@ -186,6 +193,9 @@ impl Default for AgentSettings {
             tool_timeout: Duration::from_secs(900),
             channel_tools: false,
             approvers: None,
+            approvals_to: None,
+            hand_over: None,
+            schedules: BTreeMap::new(),
             approval_ttl: 24 * HOUR,
             auto_resume_suspended_tools: false,
             locale: None,

@@ -45,3 +45,7 @@ pub fn assert_has(text: &str, part: &str) {
 pub fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} is in:\n{text}");
 }
+
+pub fn json_response(status: u16, body: &serde_json::Value) -> axum::response::Response {
+    axum::response::IntoResponse::into_response((axum::http::StatusCode::from_u16(status).unwrap(), axum::Json(body)))
+}

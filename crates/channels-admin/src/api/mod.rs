@@ -2,6 +2,7 @@
 
 mod approvals;
 mod conversations;
+mod duties;
 mod events;
 mod installs;
 mod paging;
@@ -32,6 +33,7 @@ pub fn routes() -> Vec<Route> {
         conversations::routes,
         sending::routes,
         approvals::routes,
+        duties::routes,
         parked::routes,
         people::routes,
         installs::routes,

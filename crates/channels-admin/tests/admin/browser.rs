@@ -244,3 +244,20 @@ async fn an_install_is_shown_and_removed_and_its_events_wait() {
     go(&browser, "events").await;
     browser.sees("@event", "install.removed").await;
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "needs Chromium and chromedriver"]
+async fn a_schedule_is_run_and_a_hand_over_is_ended() {
+    let (site, browser, _) = signed_in().await;
+    go(&browser, "duties").await;
+    browser.sees("@room", "as service:desk").await;
+    site.model.push("All is well.");
+    browser.click("@schedule @run").await;
+    assert_eq!(site.chat.room("staff", "bo").replies(1).await, ["All is well."]);
+
+    site.model.push(Step::call("hand_over", json!({ "reason": "<b>A refund</b>" })));
+    site.chat.dm("ann").say("a person, please").await;
+    browser.sees("@hand-over", "<b>A refund</b>").await;
+    browser.click("@hand-over @hand-back").await;
+    browser.sees("main", "No conversation is with staff").await;
+}

@@ -29,13 +29,31 @@ async fn every_documented_operation_works_as_documented() {
             exercised.append(&mut site.exercised.lock());
         )+};
     }
-    run!(reading, following, taking_over, sending, deciding, retrying, erasing);
+    run!(reading, following, taking_over, sending, deciding, retrying, erasing, duties);
     let (site, _app) = crate::installs::hosting_site().await;
     crate::installs::installing(&site).await;
     exercised.append(&mut site.exercised.lock());
     let documented = operations().map(|(.., entry)| entry["operationId"].as_str().unwrap().to_owned());
     assert_eq!(exercised, documented.collect());
     assert_eq!(exercised.len(), operations().count(), "two operations have one id");
+}
+
+async fn duties(site: &Site) {
+    let agent = &site.get("agents").await["items"][0];
+    assert_eq!(agent["hand_over_to"]["room"], "staff");
+    assert_eq!(agent["channels"][0]["rooms"]["staff"]["run_as"], "desk");
+    assert_eq!(column(&site.get("schedules").await, "items", "name"), ["digest"]);
+    site.model.push("All is well.");
+    let run = |name| json!({ "agent": "support", "name": name, "key": "a" });
+    site.ok("POST", "schedules/run", run("digest")).await;
+    assert_eq!(site.chat.room("staff", "bo").replies(1).await, ["All is well."]);
+    assert_eq!(site.call("POST", "schedules/run", run("other")).await.status, 404);
+
+    site.model.push(Step::call("hand_over", json!({ "reason": "A refund" })));
+    site.chat.dm("ann").say("a person, please").await;
+    site.get_when("hand-overs", "/items/0/reason", "A refund").await;
+    site.ok("POST", &format!("conversation/resume?{ANN}"), Value::Null).await;
+    site.get_when("hand-overs", "/items", json!([])).await;
 }
 
 async fn reading(site: &Site) {

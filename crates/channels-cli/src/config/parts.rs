@@ -13,7 +13,7 @@ use crate::args::Options;
 use crate::{Failure, Registry};
 
 /// The keys of an agent that are about its channels, and mean nothing once it is given another.
-const ABOUT_CHANNELS: [&str; 4] = ["adapters", "disable", "installs", "schedules"];
+const ABOUT_CHANNELS: [&str; 6] = ["adapters", "approvals_to", "disable", "hand_over", "installs", "schedules"];
 
 pub struct Parts {
     source: Source,

@@ -20,6 +20,8 @@ pub fn settings_reference(registry: &Registry) -> String {
         section("`[admin]`", &[schema_for!(AdminSettings)]),
         section("`[agents.ID]`", &[schema_for!(AgentTable), schema_for!(AgentSettings)]),
         section("`[agents.ID.adapters.NAME]`: every adapter", &[schema_for!(ChannelSettings)]),
+        section("`[agents.ID.adapters.NAME.rooms.ROOM]`", &[schema_for!(channels_agent::Room)]),
+        section("`[agents.ID.schedules.NAME]`", &[schema_for!(channels_agent::Schedule)]),
     ];
     sections.extend(registry.adapters.iter().map(|factory| {
         section(&format!("`[agents.ID.adapters.NAME]`: `type = \"{}\"`", factory.kind), &[(factory.schema)()])

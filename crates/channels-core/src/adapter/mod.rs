@@ -20,7 +20,7 @@ pub use context::{AdapterCx, AdapterHost};
 pub use failure::{Failure, PlatformError, PlatformResult, RateScope};
 pub use optional::{
     Acknowledger, DirectMessages, Downloads, Drafts, Editor, History, HistoryMessage, HistoryPage, Invitations,
-    Listener, Reactions, ReadBack, Status, StreamUpdate, Streamer,
+    Listener, Reactions, ReadBack, Status, StreamUpdate, Streamer, Threads,
 };
 pub use profile::{Abilities, Call, Delivery, LateFailures, Profile, Rate, StatusKind, Streaming};
 pub use request::{Body, Received, Refusal, Request, Response};
@@ -113,6 +113,11 @@ pub trait Adapter: Any + Send + Sync {
 
     /// Asking a person to write, where nothing else may be sent until they do.
     fn invitations(&self) -> Option<&dyn Invitations> {
+        None
+    }
+
+    /// Threads under the bot's own messages.
+    fn threads(&self) -> Option<&dyn Threads> {
         None
     }
 

@@ -172,3 +172,10 @@ pub trait Invitations: Send + Sync {
     /// Tells the person that a message waits for them.
     async fn invite(&self, thread: &ThreadRef, key: &SendKey) -> PlatformResult<Option<MessageId>>;
 }
+
+/// Threads under the bot's own messages.
+pub trait Threads: Send + Sync {
+    /// The thread under a message at the top of `room`, with the id that replies there come with. It does no I/O: a
+    /// thread that has to be made is made by the first post in it, and named `title`.
+    fn under(&self, room: &ThreadRef, message: &MessageId, title: &str) -> ThreadRef;
+}

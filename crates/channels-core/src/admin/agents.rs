@@ -1,5 +1,9 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{Destination, Room};
 
 /// An agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -14,6 +18,10 @@ pub struct AgentInfo {
     pub tool_sources: Vec<String>,
     /// After how many seconds of silence a conversation is deleted.
     pub retention_seconds: Option<u64>,
+    /// The staff room that it hands conversations to.
+    pub hand_over_to: Option<Destination>,
+    /// Where its approval cards go, if not to the conversation that asks.
+    pub approvals_to: Option<Destination>,
     /// Where it can be reached.
     pub channels: Vec<ChannelInfo>,
     /// What its installs may choose from, if it takes any.
@@ -37,6 +45,8 @@ pub struct ChannelInfo {
     pub handle: Option<String>,
     /// Pages to open. A link may sign its reader in.
     pub links: Vec<Link>,
+    /// The rules of its rooms, by id.
+    pub rooms: BTreeMap<String, Room>,
     /// Whether it can reach its platform.
     pub health: Health,
     /// Why it cannot.

@@ -5,6 +5,7 @@
 
 mod agents;
 mod conversations;
+mod duties;
 mod events;
 mod fates;
 mod installs;
@@ -21,6 +22,7 @@ pub use conversations::{
     Activity, ConversationDetail, ConversationId, ConversationQuery, ConversationSummary, FileInfo, Line, Live, Queued,
     Speech, Transcript,
 };
+pub use duties::{HandOverInfo, ScheduleInfo};
 pub use events::{AppEvent, HandOver, InstallChange, Topic, TurnUsage, UnsentEvent};
 pub use fates::{Fate, FateKind, FateQuery, Outcome};
 pub use installs::{Install, InstallInfo, InstallOffer, InstallStatus, OfferedAdapter};
@@ -111,6 +113,15 @@ pub trait Admin: Control {
     /// What became of messages and other events, the newest first. Of those that were dropped before they were
     /// stored, it has the latest that came to this instance.
     async fn fates(&self, query: FateQuery) -> AdminResult<Page<Fate>>;
+
+    /// Every agent's schedules.
+    async fn schedules(&self) -> AdminResult<Vec<ScheduleInfo>>;
+
+    /// Starts a schedule's turn now, besides its set times, and says where. The same `key` starts no second one.
+    async fn run_schedule(&self, agent: &str, name: &str, key: &str) -> AdminResult<Address>;
+
+    /// Conversations that are with staff, the oldest first. [`Control::resume`] ends a hand-over.
+    async fn hand_overs(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<HandOverInfo>>;
 
     /// How approvals ended, the newest first.
     async fn decisions(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<Decision>>;

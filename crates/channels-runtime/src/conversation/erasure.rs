@@ -102,6 +102,10 @@ impl Ledger {
 
     fn forget_person(&mut self, user: &UserId, platform: &str) {
         self.forget_waits(|requester| requester == user);
+        if let Some(held) = self.saved.handed_over.as_mut().filter(|held| held.info.person.id == *user) {
+            // It times out at once.
+            (held.info.person, held.info.reason, held.info.until) = Default::default();
+        }
         let saved = &mut self.saved;
         saved.stopped.remove(user);
         // The responder still has to hear that these are over.
@@ -128,6 +132,9 @@ impl Ledger {
         self.forget_waits(|_| true);
         if let Some(identity) = self.saved.identity.take() {
             self.delete(stored::thread_record(agent, &identity.thread_id));
+        }
+        if let Some(held) = self.saved.handed_over.take() {
+            self.delete(RecordKey::new(space::HAND_OVER, held.info.id));
         }
         self.delete(stored::paused_record(&self.key));
         self.delete(stored::record_of(&self.key, space::DIRECT, ""));

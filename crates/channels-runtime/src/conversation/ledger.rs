@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use channels_core::adapter::transcript::Item;
 use channels_core::admin::AppEvent;
-use channels_core::state::{Changes, ConversationKey, Entry, Log, Record, RecordKey, Work};
+use channels_core::state::{Changes, ConversationKey, Entry, Incoming, Log, Record, RecordKey, Work};
 use channels_core::{Address, Bytes, Parked, ParkedKind, StateAdapter, Timestamp, UserId};
 use tokio_util::sync::CancellationToken;
 
@@ -233,6 +233,12 @@ impl Ledger {
     pub fn put(&mut self, key: RecordKey, value: Bytes, expires: Option<Timestamp>, person: Option<&UserId>) {
         let person = person.map(|user| self.person(user));
         self.staged.records.push((key, Some(Record { value, expires, owner: Some(owner(&self.key)), person })));
+    }
+
+    /// Has the next commit store an event for another conversation.
+    pub fn forward(&mut self, event: Incoming) {
+        self.staged.forward.push(event);
+        self.want_commit();
     }
 
     pub fn delete(&mut self, key: RecordKey) {

@@ -170,7 +170,7 @@ impl Lanes {
             match turn::plan(ledger, &conversation.channel, now) {
                 Plan::Idle => {}
                 Plan::Wait(until) => due[1] = Some(until),
-                Plan::Expire => self.turn = Some(turn::expire_approvals(own()).boxed()),
+                Plan::Expire => self.turn = Some(turn::expire(own()).boxed()),
                 // What can be sent now goes first, so that no preview is left open.
                 Plan::Erase(_) if self.send.is_some() => {}
                 Plan::Erase(order) => self.erasure = Some(erasure::erase(own(), *order).boxed()),
@@ -221,6 +221,7 @@ async fn commit(conversation: &Conversation, release: Option<Release>) -> bool {
         ledger.last_event = ledger.last_event.max(committed.last_event);
         std::mem::replace(&mut ledger.committed_line, last_line) < last_line
     });
+    changes.forward.iter().for_each(|event| conversation.shared.announce(&event.key));
     if has_lines {
         crate::server::announce_lines(conversation);
     }

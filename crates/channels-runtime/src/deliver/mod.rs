@@ -12,7 +12,7 @@ mod write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use channels_core::adapter::{Call, Failure, PlatformError, PlatformResult, Role};
+use channels_core::adapter::{Call, Failure, PlatformError, PlatformResult, Role, SendKey};
 use channels_core::{MessageId, MessageRef, ThreadRef};
 use tracing::Instrument;
 
@@ -26,7 +26,8 @@ use self::verdict::Verdict;
 use crate::conversation::{Conversation, Ledger};
 use crate::observe::SPANS;
 use crate::shield;
-use crate::stored::{self, Body, Op, Outgoing, Sending, Write, space};
+use crate::staff::errands;
+use crate::stored::{self, Body, Errand, Op, Outgoing, Sending, Write, space};
 
 /// How long a call that was cut off may still take effect.
 const SETTLE: Duration = Duration::from_secs(2);
@@ -38,6 +39,13 @@ pub async fn send_next(conversation: Arc<Conversation>) {
     let first = |ledger: &Ledger| Some((ledger.outbox.front()?.1.clone(), ledger.saved.sending.moved.clone()));
     let Some((outgoing, moved)) = conversation.read(first) else { return };
     Box::pin(conversation.recall_story(outgoing.turn)).await;
+    let moved = match outgoing.errand() {
+        Some(Errand::Under { message, title }) if moved.is_none() => {
+            let id = Box::pin(conversation.sent(message)).await;
+            id.and_then(|id| errands::thread_under(&conversation, &outgoing.thread, &id, title))
+        }
+        _ => moved,
+    };
     let delivery = Delivery {
         conversation: &conversation,
         outgoing: &outgoing,
@@ -64,6 +72,11 @@ pub async fn send_next(conversation: Arc<Conversation>) {
 }
 
 impl Conversation {
+    /// The id of a tracked message, once it has gone out.
+    async fn sent(&self, key: &SendKey) -> Option<MessageId> {
+        stored::decode(&self.record(&stored::record_of(self.key(), space::SENT, &key.0)).await?.value).ok()
+    }
+
     /// One call to the platform. If it is rate limited, others of its kind wait too.
     pub async fn call<T>(
         &self,
@@ -152,11 +165,7 @@ impl Delivery<'_> {
     async fn resolve(&self, message: &MessageRef) -> Option<MessageId> {
         match message {
             MessageRef::Id(id) => Some(id.clone()),
-            MessageRef::Sent(key) => {
-                let record =
-                    self.conversation.record(&stored::record_of(self.conversation.key(), space::SENT, &key.0)).await?;
-                stored::decode(&record.value).ok()
-            }
+            MessageRef::Sent(key) => self.conversation.sent(key).await,
         }
     }
 

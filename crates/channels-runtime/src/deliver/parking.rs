@@ -8,6 +8,7 @@ use channels_core::{Author, ParkedKind};
 
 use super::Delivery;
 use crate::conversation::{Conversation, Ledger};
+use crate::staff::errands;
 use crate::stored::{self, Held, Inbound, Input, Op, Outgoing, ParkedWork, Write, space};
 
 /// Invitations cost money, and the person's patience.
@@ -23,6 +24,7 @@ pub(super) fn park(conversation: &Conversation, ledger: &mut Ledger, sends: Vec<
         && conversation.channel.adapter.invitations().is_some()
         && matches!(&first.op, Op::Write(write) if write.is_answer());
     for send in sends.iter().filter(|_| !is_held) {
+        send.errand().into_iter().for_each(|errand| errands::failed(conversation, ledger, errand));
         let Op::Write(Write { approval: Some(code), .. }) = &send.op else { continue };
         let asked = ledger.saved.waiting.iter_mut().filter(|waiting| waiting.approval.code == *code);
         asked.for_each(|waiting| waiting.unseen = true);

@@ -9,6 +9,7 @@ use channels_core::{Author, File, MessageId, MessageRef};
 
 use super::{Cutter, Delivery, KEEP, SETTLE, buttons};
 use crate::Phrase;
+use crate::staff::errands;
 use crate::stored::{self, Body, Closing, Sending, Write, space};
 
 impl Delivery<'_> {
@@ -186,6 +187,9 @@ impl Delivery<'_> {
         let id = self.watched(key, || self.copy(write, content, is_whole), self.post(post)).await?;
         if let Content::File(file) = content {
             self.keep_file(file);
+        }
+        if let (Some(errand), None) = (&write.errand, self.sending().sent) {
+            errands::posted(conversation, errand, self.thread, id.as_ref());
         }
         // A message that is posted in place of an edit takes over the later edits.
         let name = match write.replace.as_ref().map(|replace| &replace.message) {

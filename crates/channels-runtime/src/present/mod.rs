@@ -6,6 +6,7 @@ mod status;
 mod tools;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use channels_core::adapter::transcript::Item;
 use channels_core::adapter::{Role, SendKey};
@@ -41,12 +42,20 @@ pub struct Stage {
     pub status: StatusLine,
     pub cancel: CancellationToken,
     pub outcome: Mutex<FinishReason>,
+    /// Whether the agent follows the thread under each of its answers.
+    pub opens_thread: AtomicBool,
 }
 
 impl Stage {
     pub fn new(mode: Mode, cancel: CancellationToken) -> Arc<Self> {
         let outcome = Mutex::new(FinishReason::Stop);
-        Arc::new(Self { reply: Reply::new(mode), status: StatusLine::default(), cancel, outcome })
+        Arc::new(Self {
+            reply: Reply::new(mode),
+            status: StatusLine::default(),
+            cancel,
+            outcome,
+            opens_thread: false.into(),
+        })
     }
 }
 

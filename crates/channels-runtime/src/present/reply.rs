@@ -13,7 +13,7 @@ use tokio::sync::{MutexGuard, Notify};
 use super::Presenter;
 use super::preview::Shown;
 use crate::server::LiveChannel;
-use crate::stored::{Body, Op, Stray, Write};
+use crate::stored::{Body, Errand, Op, Stray, Write};
 
 /// How a reply shows while it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,7 +199,8 @@ impl Presenter<'_> {
             let body = Body::text(text, reply.mode.format(&self.scene.conversation.channel));
             let from = shown.from;
             let replace = shown.into_replace(reply.mode, tasks);
-            self.queue(Op::Write(Write { from, replace, ..Write::new(body, Role::Answer) }));
+            let errand = self.scene.stage.opens_thread.load(Relaxed).then(|| Box::new(Errand::Follow));
+            self.queue(Op::Write(Write { from, replace, errand, ..Write::new(body, Role::Answer) }));
         }
     }
 }

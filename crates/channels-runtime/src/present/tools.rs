@@ -11,9 +11,9 @@ use channels_core::settings::ToolDisplayMode as Display;
 use channels_core::{Action, Button, ButtonStyle, Card, CardItem, MessageRef, Postable};
 use serde_json::Value;
 
-use super::{Mode, Presenter};
+use super::{Mode, Presenter, Scene};
 use crate::stored::{Body, Write};
-use crate::{Phrase, shield};
+use crate::{Phrase, shield, staff};
 
 /// How much of a call's arguments or result is shown as progress. An approval shows all of the arguments.
 const GLIMPSE: Limit = Limit::chars(240);
@@ -22,11 +22,16 @@ impl Presenter<'_> {
     /// Shows a stage of a call. `view` is the message that shows the call, once there is one.
     pub fn tool(&mut self, call: &ToolCall, stage: ToolStage<'_>, view: &mut Option<SendKey>) {
         let channel = &self.scene.conversation.channel;
+        let is_decision = matches!(stage, ToolStage::Approval { .. } | ToolStage::Approved(_) | ToolStage::Denied(_));
+        // Nobody waits for a service's turn, which may end in silence. The reason for a hand-over is for staff.
+        let is_hand_over = call.name == staff::TOOL && channel.agent.settings.hand_over.is_some();
+        if !is_decision && (self.scene.author.is_service() || is_hand_over) {
+            return;
+        }
         let streaming = self.scene.stage.reply.mode == Mode::Native;
         let event = ToolEvent { call, stage, streaming, platform: channel.adapter.profile().kind };
         let custom = channel.custom_display.as_ref();
         let chosen = custom.and_then(|display| shield::call("the tool display", || display.show(&event)).flatten());
-        let is_decision = matches!(stage, ToolStage::Approval { .. } | ToolStage::Approved(_) | ToolStage::Denied(_));
         let display = channel.tool_display(streaming);
         if self.is_tailed() && (is_decision || (custom.is_none() && display != Display::Hidden)) {
             return self.tool_lines(call, stage);
@@ -34,7 +39,7 @@ impl Presenter<'_> {
         // A decision always has a message of its own, which loses its buttons when it is settled.
         let chosen = match chosen {
             Some(ToolView::Post(content)) => Some(ToolView::Post(content)),
-            _ if is_decision => Some(ToolView::Post(self.card(call, stage, display))),
+            _ if is_decision => Some(ToolView::Post(self.scene.tool_card(call, stage, display, None))),
             chosen if custom.is_some() => chosen,
             _ => self.built_in(call, stage, display),
         };
@@ -57,15 +62,10 @@ impl Presenter<'_> {
     }
 
     fn show_call(&mut self, content: Postable, stage: ToolStage<'_>, view: &mut Option<SendKey>) {
-        let mut write = Write::new(self.body(content), Role::Progress);
-        if let ToolStage::Approval { code } = stage {
-            (write.role, write.approval) = (Role::Question, Some(code.to_owned()));
-            // Buttons do not survive as text, so the text has to say how to decide.
-            if let Body::Card { card, fallback } = &mut write.body {
-                let by_code = self.scene.say(Phrase::ApprovalByCode, &[("code", code)]);
-                *fallback = Some(card.markdown_of(|item| !matches!(item, CardItem::Button(_))) + "\n\n" + &by_code);
-            }
-        }
+        let write = match (self.body(content), stage) {
+            (body, ToolStage::Approval { code }) => self.scene.approval_prompt(body, code),
+            (body, _) => Write::new(body, Role::Progress),
+        };
         match view {
             Some(key) => drop(self.write(write.replacing(MessageRef::Sent(key.clone())), None)),
             None => *view = Some(self.write(Write { track: true, ..write }, None)),
@@ -103,7 +103,7 @@ impl Presenter<'_> {
     fn built_in(&self, call: &ToolCall, stage: ToolStage<'_>, display: Display) -> Option<ToolView> {
         match display {
             Display::Hidden => None,
-            Display::Cards | Display::Text => Some(ToolView::Post(self.card(call, stage, display))),
+            Display::Cards | Display::Text => Some(ToolView::Post(self.scene.tool_card(call, stage, display, None))),
             Display::Timeline | Display::Grouped => {
                 let (status, output) = match stage {
                     ToolStage::Result(text) => (TaskStatus::Complete, glimpse(text)),
@@ -115,9 +115,27 @@ impl Presenter<'_> {
             }
         }
     }
+}
 
-    fn card(&self, call: &ToolCall, stage: ToolStage<'_>, display: Display) -> Postable {
-        let say = |phrase, name: &str| self.scene.say(phrase, &[("tool", &call.name), ("name", name)]);
+impl Scene {
+    pub fn approval_prompt(&self, mut body: Body, code: &str) -> Write {
+        // Buttons do not survive as text, so the text has to say how to decide.
+        if let Body::Card { card, fallback } = &mut body {
+            let by_code = self.say(Phrase::ApprovalByCode, &[("code", code)]);
+            *fallback = Some(card.markdown_of(|item| !matches!(item, CardItem::Button(_))) + "\n\n" + &by_code);
+        }
+        Write { approval: Some(code.to_owned()), ..Write::new(body, Role::Question) }
+    }
+
+    /// The built-in card for a stage. `field` is a label and its value, for readers who lack the conversation.
+    pub fn tool_card(
+        &self,
+        call: &ToolCall,
+        stage: ToolStage<'_>,
+        display: Display,
+        field: Option<(String, String)>,
+    ) -> Postable {
+        let say = |phrase, name: &str| self.say(phrase, &[("tool", &call.name), ("name", name)]);
         let name_of = |author: &channels_core::Author| {
             if author.name.is_empty() { author.id.to_string() } else { author.name.clone() }
         };
@@ -133,12 +151,13 @@ impl Presenter<'_> {
             ToolStage::Denied(None) => (say(Phrase::Expired, ""), brief()),
         };
         let mut card = detail.into_iter().fold(Card::new(title), Card::code);
+        card.items.extend(field.map(|(label, value)| CardItem::Field(label, value)));
         let mut as_text = display == Display::Text;
         if let ToolStage::Approval { code } = stage {
-            as_text |= self.scene.conversation.agent().handlers.action.is_disabled();
+            as_text |= self.conversation.agent().handlers.action.is_disabled();
             let button = |id, label, style| Button::new(id, say(label, "")).value(code).style(style);
             card = if as_text {
-                card.text(self.scene.say(Phrase::ApprovalByCode, &[("code", code)]))
+                card.text(self.say(Phrase::ApprovalByCode, &[("code", code)]))
             } else {
                 card.button(button(Action::APPROVE, Phrase::Approve, ButtonStyle::Primary)).button(button(
                     Action::DENY,

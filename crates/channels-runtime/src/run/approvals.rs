@@ -8,18 +8,35 @@ use channels_core::admin::AppEvent;
 use channels_core::agent::{Answer, Interrupt, ToolCall};
 use channels_core::display::ToolStage;
 use channels_core::state::RecordKey;
-use channels_core::{Author, Decision, PendingApproval};
+use channels_core::{Address, Author, Decision, PendingApproval};
 
 use super::calls::{conclude, show};
 use super::speaker::label;
 use super::{interrupts, sign_in};
 use crate::conversation::Ledger;
 use crate::present::{Presenter, Scene};
+use crate::rooms::is_same_thread;
 use crate::route::new_code;
+use crate::staff::cards;
 use crate::stored::{self, Body, Needs, PendingCall, Remembered, Run, Suspended, Waiting, encode, space};
 
+/// What it takes a look-up to know before an approval can be asked for.
+pub struct Ticket {
+    code: String,
+    /// Where its card goes, if the agent has `approvals_to` and that can be reached.
+    card: Option<Box<Address>>,
+}
+
+pub async fn ticket(scene: &Scene) -> Ticket {
+    let card = match &scene.conversation.agent().settings.approvals_to {
+        Some(to) => cards::locate(scene, to).await.map(Box::new),
+        None => None,
+    };
+    Ticket { code: free_code(scene).await, card }
+}
+
 /// A code that no approval has or had.
-pub async fn free_code(scene: &Scene) -> String {
+async fn free_code(scene: &Scene) -> String {
     loop {
         let code = new_code();
         let is_free = async |space| scene.conversation.record(&RecordKey::new(space, &code)).await.is_none();
@@ -31,30 +48,30 @@ pub async fn free_code(scene: &Scene) -> String {
 
 pub struct Request<'a> {
     pub call: ToolCall,
-    pub code: String,
+    pub ticket: Ticket,
     pub source: Option<String>,
     /// What asked for it, if the call is the responder's own.
     pub interrupt: Option<&'a Interrupt>,
 }
 
-pub fn ask(presenter: &mut Presenter<'_>, pending: PendingCall, source: Option<String>, code: String) {
+pub fn ask(presenter: &mut Presenter<'_>, pending: PendingCall, source: Option<String>, ticket: Ticket) {
     let interim = "Awaiting approval. The call has not run; you will be told the outcome. Do not call it again.";
     conclude(presenter, &pending, Remembered::result(&pending.remembered(), interim, false));
-    request(presenter, Request { call: pending.call, code, source, interrupt: None });
+    request(presenter, Request { call: pending.call, ticket, source, interrupt: None });
 }
 
 /// Shows the prompt, and stores the wait.
-pub fn request(presenter: &mut Presenter<'_>, Request { call, code, source, interrupt }: Request<'_>) {
+pub fn request(presenter: &mut Presenter<'_>, Request { call, ticket, source, interrupt }: Request<'_>) {
     let (scene, conversation) = (presenter.scene, &presenter.scene.conversation);
     let Some((requester, step)) = presenter.ledger.saved.run.as_ref().map(|run| (run.sender.clone(), run.step)) else {
         return;
     };
-    let mut view = None;
-    presenter.tool(&call, ToolStage::Approval { code: &code }, &mut view);
+    let Ticket { code, card } = ticket;
     let latest = conversation.now() + conversation.agent().settings.approval_ttl;
     let expires = interrupt.and_then(|interrupt| interrupt.expires).map_or(latest, |own| own.min(latest));
     let interrupt = interrupt.map(|interrupt| interrupt.id.clone());
-    let approval = PendingApproval { code, address: conversation.address(&scene.thread), requester, call, expires };
+    let approval =
+        PendingApproval { code: code.clone(), address: conversation.address(&scene.thread), requester, call, expires };
     presenter.ledger.put(
         RecordKey::new(space::APPROVAL, &approval.code),
         encode(&approval),
@@ -62,7 +79,22 @@ pub fn request(presenter: &mut Presenter<'_>, Request { call, code, source, inte
         Some(&approval.requester.id),
     );
     presenter.ledger.emit(&AppEvent::ApprovalRequested(approval.clone()), Some(&approval.requester.id));
-    presenter.ledger.saved.waiting.push(Waiting { approval, source, step, view, unseen: false, interrupt });
+    let is_unreachable = card.is_none() && conversation.agent().settings.approvals_to.is_some();
+    let mut waiting = Waiting { approval, source, step, view: None, unseen: false, interrupt, card };
+    if !is_unreachable {
+        show_stage(presenter, &mut waiting, ToolStage::Approval { code: &code });
+    }
+    presenter.ledger.saved.waiting.push(waiting);
+    if is_unreachable {
+        cards::give_up(presenter, &code);
+    }
+}
+
+fn show_stage(presenter: &mut Presenter<'_>, Waiting { approval, card, view, .. }: &mut Waiting, stage: ToolStage<'_>) {
+    match card.as_deref().filter(|card| !is_same_thread(card, &approval.address)) {
+        Some(card) => cards::show(presenter, approval, stage, card),
+        None => presenter.tool(&approval.call, stage, view),
+    }
 }
 
 /// Keeps the decision for audit, and has the prompt say who made it.
@@ -86,7 +118,7 @@ fn record(presenter: &mut Presenter<'_>, waiting: &mut Waiting, approved: bool, 
     );
     if !waiting.unseen {
         let stage = by.filter(|_| approved).map_or(ToolStage::Denied(by), ToolStage::Approved);
-        presenter.tool(&approval.call, stage, &mut waiting.view);
+        show_stage(presenter, waiting, stage);
     }
 }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 use tracing::{Instrument, field};
 
+use super::approvals::Ticket;
 use super::calls::LONGEST_RESULT;
 use super::{own_calls, toolset};
 use crate::observe::SPANS;
@@ -32,8 +33,8 @@ pub struct Step {
     pub text: String,
     pub calls: Vec<ToolCall>,
     pub opaque: Vec<Value>,
-    /// Each with its code, once an approval has been given one.
-    pub interrupts: Vec<(Interrupt, Option<String>)>,
+    /// Each with its ticket, once an approval has been given one.
+    pub interrupts: Vec<(Interrupt, Option<Ticket>)>,
     pub reason: FinishReason,
     /// As the provider reports it.
     usage: Usage,
@@ -123,7 +124,7 @@ impl Writing {
     /// Holds back what is the silence marker, or may still become it.
     fn pass_on(&mut self, scene: &Scene, text: &str, is_whole: bool) {
         let is_marker = |words| if is_whole { words == SILENCE } else { SILENCE.starts_with(words) };
-        if !scene.thread.is_direct() && is_marker(bare(&text[self.start..])) {
+        if (!scene.thread.is_direct() || scene.author.is_service()) && is_marker(bare(&text[self.start..])) {
             return;
         }
         if scene.conversation.channel.settings.text_display == TextDisplay::Shown {

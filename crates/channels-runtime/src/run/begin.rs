@@ -16,7 +16,7 @@ use crate::present::{Presenter, Scene};
 use crate::route::Standing;
 use crate::stored::{self, Identity, Input, Remembered, Run, Said};
 use crate::turn::{is_done, once};
-use crate::{Resolve, Resolver, shield};
+use crate::{Resolve, Resolver, rooms, shield};
 
 /// The answer waits no longer than this for a turn's files.
 const FILE_PATIENCE: Duration = Duration::from_secs(180);
@@ -31,6 +31,12 @@ pub async fn answer(scene: Arc<Scene>, turn: Turn) -> Result<()> {
         Box::pin(start(&scene, &turn)).await?;
     }
     let Turn { request_context, .. } = { turn };
+    // A run under a service identity has none of its author's sign-ins, files or notes.
+    let service = |run: &Run| Some(&run.sender).filter(|sender| sender.id != scene.author.id).cloned();
+    let scene = match scene.conversation.read(|ledger| ledger.saved.run.as_ref().and_then(service)) {
+        Some(author) => Arc::new(Scene { author, ..Scene::clone(&scene) }),
+        None => scene,
+    };
     super::drive(&scene, request_context).await;
     Ok(())
 }
@@ -65,13 +71,13 @@ async fn start(scene: &Scene, turn: &Turn) -> Result<()> {
         }
         ledger.saved.identity = Some(identity);
         ledger.saved.has_history |= earlier.is_some();
-        if ledger.saved.standing == Standing::Outside && conversation.channel.rules().subscribes(scene.thread.kind) {
+        if ledger.saved.standing == Standing::Outside && conversation.channel.rules().subscribes(&scene.thread) {
             ledger.saved.standing = Standing::Subscribed;
         }
         earlier.into_iter().flatten().for_each(|entry| ledger.remember(entry));
         let memory_after = ledger.saved.last_memory;
-        ledger.saved.run =
-            Some(Run { event: scene.number, sender: scene.author.clone(), memory_after, ..Run::default() });
+        let sender = rooms::sender(&conversation.channel.settings, &scene.author, turn);
+        ledger.saved.run = Some(Run { event: scene.number, sender, memory_after, ..Run::default() });
         approvals::remember_answer(ledger, scene, entries, &turn.input.text);
     });
     // Large files are written before the prompt copies them, which keeps the peak of memory down.
@@ -154,7 +160,10 @@ async fn identify(scene: &Scene, turn: &Turn) -> Result<Identity> {
     let (conversation, agent) = (&scene.conversation, scene.conversation.agent());
     let (known, is_provisional) = conversation.read(|ledger| {
         let event = ledger.inbox.iter().find(|event| event.number == scene.number);
-        (ledger.saved.identity.clone(), event.is_some_and(|event| matches!(event.input, Input::Wake(_))))
+        (
+            ledger.saved.identity.clone(),
+            event.is_some_and(|event| matches!(event.input, Input::Wake(_) | Input::Scheduled { .. })),
+        )
     });
     let known = match known {
         Some(identity) if is_provisional || !identity.is_provisional => return Ok(identity),

@@ -22,8 +22,8 @@ pub const LONGEST_RESULT: usize = 200_000;
 /// What to do with a call.
 enum Course<'a> {
     Run(&'a AgentTool),
-    /// Ask for approval, under this code.
-    Ask(&'a AgentTool, String),
+    /// Ask for approval, with this ticket.
+    Ask(&'a AgentTool, approvals::Ticket),
     Fail(String),
     /// It only stood for a sign-in to this source, which has been made.
     SignedIn(String),
@@ -48,8 +48,8 @@ impl Runner<'_> {
                     calls.filter(|known| known.memory_id == call.memory_id).for_each(|known| *known = call.clone());
                     Some((tool.clone(), call))
                 }
-                Course::Ask(tool, code) => {
-                    approvals::ask(presenter, call, tool.source.clone(), code);
+                Course::Ask(tool, ticket) => {
+                    approvals::ask(presenter, call, tool.source.clone(), ticket);
                     None
                 }
                 Course::SignedIn(source) => {
@@ -97,7 +97,7 @@ impl Runner<'_> {
         };
         if !pending.is_approved && tool.approval.as_ref().is_some_and(needs_approval) {
             self.scene.report(Activity::Approval(call));
-            return Course::Ask(tool, approvals::free_code(self.scene).await);
+            return Course::Ask(tool, approvals::ticket(self.scene).await);
         }
         Course::Run(tool)
     }

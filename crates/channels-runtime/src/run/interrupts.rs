@@ -5,23 +5,23 @@ use channels_core::adapter::Role;
 use channels_core::admin::Outcome;
 use channels_core::agent::{Answer, Interrupt};
 
-use super::approvals::{self, Request};
+use super::approvals::{self, Request, Ticket};
 use crate::Phrase;
 use crate::conversation::Ledger;
 use crate::present::{Presenter, Scene};
 use crate::stored::{Asked, Body, Needs, PendingCall, Remembered, Suspended};
 use crate::turn::once;
 
-/// Puts a step's interrupts to people. An approval comes with its code.
-pub fn ask(presenter: &mut Presenter<'_>, interrupts: Vec<(Interrupt, Option<String>)>) {
+/// Puts a step's interrupts to people. An approval comes with its ticket.
+pub fn ask(presenter: &mut Presenter<'_>, interrupts: Vec<(Interrupt, Option<Ticket>)>) {
     let Some((requester, step)) = presenter.ledger.saved.run.as_ref().map(|run| (run.sender.id.clone(), run.step))
     else {
         return;
     };
-    for (interrupt, code) in interrupts {
+    for (interrupt, ticket) in interrupts {
         let (id, call) = (interrupt.id.clone(), interrupt.call.clone());
-        if let Some(code) = code {
-            approvals::request(presenter, Request { call, code, source: None, interrupt: Some(&interrupt) });
+        if let Some(ticket) = ticket {
+            approvals::request(presenter, Request { call, ticket, source: None, interrupt: Some(&interrupt) });
         } else {
             presenter.post(Body::Markdown(interrupt.question.clone().unwrap_or_default()), Role::Question);
             let (requester, after, needs) = (requester.clone(), presenter.ledger.seen, Needs::Interrupt(id));

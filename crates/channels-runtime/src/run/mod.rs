@@ -27,15 +27,17 @@ use channels_core::display::Activity;
 use channels_core::{AgentTool, RequestContext};
 
 pub use approvals::{decide, withdraw};
+pub use attempt::SILENCE;
 pub use begin::{answer, join, overhear};
 pub use media::{download, in_time};
 pub use sign_in::resume as resume_after_sign_in;
+pub use speaker::label;
 pub use toolset::tools_for;
 
 use self::attempt::Step;
 use crate::present::{Presenter, Scene};
 use crate::stored::{self, Body, PendingCall, Remembered};
-use crate::{Phrase, shield, turn};
+use crate::{Phrase, rooms, shield, staff, turn};
 
 /// How a run ends.
 pub enum Ending {
@@ -106,6 +108,11 @@ impl<'a> Runner<'a> {
         info.run_id = stored::scoped(conversation.key(), &scene.key);
         info.patience = agent.settings.model_timeout;
         let mut tools = tools_for(conversation, &info.sender, &info.thread).await;
+        let room = conversation.channel.settings.room_of(&scene.thread);
+        if let Some(hand_over) = staff::hand_over::tool(scene).filter(|tool| rooms::offers(room, tool)) {
+            tools.retain(|tool| tool.spec.name != hand_over.spec.name);
+            tools.push(hand_over);
+        }
         tools.extend(notes::tool(scene).filter(|notes| tools.iter().all(|tool| tool.spec.name != notes.spec.name)));
         Some(Self { scene, system: prompt::system(scene, &info), info: Arc::new(info), tools })
     }
@@ -121,8 +128,8 @@ impl<'a> Runner<'a> {
             turn::join_follow_ups(scene).await;
             scene.report(Activity::Thinking);
             let mut step = self.step().await.map_err(Ending::Failed)?;
-            for (_, code) in step.interrupts.iter_mut().filter(|(interrupt, _)| interrupt.question.is_none()) {
-                *code = Some(Box::pin(approvals::free_code(scene)).await);
+            for (_, ticket) in step.interrupts.iter_mut().filter(|(interrupt, _)| interrupt.question.is_none()) {
+                *ticket = Some(Box::pin(approvals::ticket(scene)).await);
             }
             budget::spend(scene, &self.info.sender, step.tokens).await;
             Ok(step)
@@ -144,6 +151,7 @@ impl<'a> Runner<'a> {
             let (saved, run) = (&ledger.saved, ledger.saved.run.as_ref().ok_or(Ending::Cancelled)?);
             match () {
                 () if saved.waits_on(run.step) => Err(Ending::Finished(FinishReason::ToolCalls)),
+                () if saved.handed_over.is_some() => Err(Ending::Finished(FinishReason::Stop)),
                 () if saved.paused.is_some() => Err(Ending::Cancelled),
                 () if run.steps >= conversation.agent().settings.max_steps => Err(Ending::OutOfSteps),
                 () => Ok(()),

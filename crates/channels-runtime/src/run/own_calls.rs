@@ -3,6 +3,7 @@
 use channels_core::agent::{Answer, Interrupt, ToolCall};
 use channels_core::display::ToolStage;
 
+use super::approvals::Ticket;
 use super::calls::show;
 use crate::Phrase;
 use crate::present::Presenter;
@@ -36,7 +37,7 @@ fn fail(presenter: &mut Presenter<'_>, mut pending: PendingCall) {
 }
 
 /// Closes the calls that an attempt left running. Those that `interrupts` are about have not failed.
-pub fn close(presenter: &mut Presenter<'_>, interrupts: &[(Interrupt, Option<String>)]) {
+pub fn close(presenter: &mut Presenter<'_>, interrupts: &[(Interrupt, Option<Ticket>)]) {
     let running = presenter.ledger.saved.run.as_mut().map(|run| std::mem::take(&mut run.own_calls));
     for mut pending in running.unwrap_or_default() {
         if interrupts.iter().all(|(interrupt, _)| interrupt.call.id != pending.call.id) {
@@ -48,7 +49,7 @@ pub fn close(presenter: &mut Presenter<'_>, interrupts: &[(Interrupt, Option<Str
 }
 
 /// After a step that finished: it has taken the answers, and all of its calls are over.
-pub fn end_step(presenter: &mut Presenter<'_>, interrupts: &[(Interrupt, Option<String>)]) {
+pub fn end_step(presenter: &mut Presenter<'_>, interrupts: &[(Interrupt, Option<Ticket>)]) {
     close(presenter, interrupts);
     presenter.ledger.saved.run.iter_mut().for_each(|run| run.own_tools.clear());
     // A card goes on saying who approved, but a page waits for the outcome of each call.

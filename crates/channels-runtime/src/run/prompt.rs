@@ -16,6 +16,9 @@ use crate::stored::{Kept, Place, Remembered, Said, space};
 pub fn system(scene: &Scene, info: &RunInfo) -> String {
     let (agent, channel) = (scene.conversation.agent(), &scene.conversation.channel);
     let mut system = agent.instructions.as_ref().map(|instructions| instructions(info)).unwrap_or_default();
+    if let Some(more) = channel.settings.room_of(&scene.thread).and_then(|room| room.instructions.as_deref()) {
+        system.extend([if system.is_empty() { "" } else { "\n\n" }, more]);
+    }
     if !agent.settings.thread_context.add_system_message {
         return system;
     }

@@ -8,7 +8,7 @@ use channels_core::agent::ToolSpec;
 use channels_core::{AgentTool, Author, ThreadRef};
 
 use crate::conversation::Conversation;
-use crate::shield;
+use crate::{rooms, shield};
 
 /// A run waits no longer than this for a source's list.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -25,7 +25,8 @@ pub async fn tools_for(conversation: &Conversation, sender: &Author, thread: &Th
         let mut names = HashSet::new();
         tools.retain(|tool| names.insert(tool.spec.name.clone()));
     }
-    tools.retain(|tool| tool.senders.permits(sender, thread));
+    let room = channel.settings.room_of(thread);
+    tools.retain(|tool| tool.senders.permits(sender, thread) && rooms::offers(room, tool));
     tools
 }
 

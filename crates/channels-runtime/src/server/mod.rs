@@ -6,6 +6,7 @@ mod check;
 mod connection;
 mod control;
 mod dispatch;
+mod forward;
 mod host;
 mod http;
 mod ingest;
@@ -36,6 +37,7 @@ use self::workers::Workers;
 use crate::conversation::Phase;
 use crate::events::Outlet;
 use crate::observe::{Meter, Metrics, Ranks};
+use crate::schedule::{self, LiveSchedule};
 use crate::{AgentDefinition, ServerSettings};
 
 /// How long start-up waits for a platform or a tool source before it goes on without it.
@@ -54,6 +56,7 @@ pub struct Shared {
     pub channels: Vec<Arc<LiveChannel>>,
     installs: Option<installs::Registry>,
     pub workers: Workers,
+    pub schedules: Vec<LiveSchedule>,
     /// Held by a turn that may be what keeps killing the process.
     pub suspects: Arc<tokio::sync::Mutex<()>>,
     /// Where events for the application go.
@@ -131,6 +134,7 @@ impl Runtime {
             channels,
             workers,
             metrics: metrics.clone(),
+            schedules: schedule::of_all(&agents)?,
             ranks: Ranks::new(),
             suspects: Arc::default(),
             instance: uuid::Uuid::new_v4().to_string().into(),
@@ -141,6 +145,7 @@ impl Runtime {
         let router = http::router(&shared)?;
         let mut runtime = Self { shared: shared.clone(), router, listeners: JoinSet::new(), _chores: JoinSet::new() };
         dispatch::spawn_chores(&shared, &mut runtime._chores);
+        runtime._chores.spawn(schedule::keep_time(shared.clone()));
 
         let first_tries =
             shared.channels.iter().map(|channel| connection::spawn(&shared, channel, &mut runtime.listeners));

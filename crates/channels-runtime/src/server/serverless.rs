@@ -106,6 +106,7 @@ async fn any_pending(shared: &Shared, keys: &[ConversationKey]) -> bool {
 
 /// Does all that is due or falls due within one lease, and says on how many conversations it worked.
 pub async fn drain(shared: &Arc<Shared>) -> StateResult<usize> {
+    crate::schedule::fire_due(shared).await;
     let (deadline, mut count) = (shared.state.now() + shared.settings.lease_ttl + POLL, 0);
     loop {
         let (done, next_due) = work_through(shared, &[]).await;

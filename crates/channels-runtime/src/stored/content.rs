@@ -5,7 +5,7 @@ use channels_core::admin::FileInfo;
 use channels_core::state::{ConversationKey, Log, RecordKey};
 use channels_core::{AttachmentSource, EventKind};
 
-use super::{Body, Inbound, Input, Op, Outgoing, Place, Remembered, StoredLine, decode, record_of, space};
+use super::{Body, Errand, Inbound, Input, Op, Outgoing, Place, Remembered, StoredLine, decode, record_of, space};
 
 /// A file whose bytes are a record.
 pub type StoredFile = (RecordKey, FileInfo);
@@ -22,6 +22,10 @@ impl Body {
 }
 
 impl Outgoing {
+    pub fn errand(&self) -> Option<&Errand> {
+        if let Op::Write(write) = &self.op { write.errand.as_deref() } else { None }
+    }
+
     pub fn body(&self) -> Option<&Body> {
         if let Op::Write(write) = &self.op { Some(&write.body) } else { None }
     }
@@ -35,7 +39,8 @@ impl Inbound {
                 vec![format!("/{} {}", command.name, command.text).trim_end().to_owned()]
             }
             Input::Post(body) => vec![body.in_words()],
-            Input::Wake(prompt) => vec![prompt.clone()],
+            Input::Wake(prompt) | Input::Scheduled { prompt, .. } => vec![prompt.clone()],
+            Input::Staff(note) => Vec::from_iter(note.body().map(Body::in_words)),
             Input::Resend(sends) => sends.iter().filter_map(Outgoing::body).map(Body::in_words).collect(),
             _ => Vec::new(),
         }
@@ -51,6 +56,7 @@ impl Inbound {
                 uploads.collect()
             }
             Input::Post(body) => Vec::from_iter(body.file(key)),
+            Input::Staff(note) => Vec::from_iter(note.body().and_then(|body| body.file(key))),
             Input::Resend(sends) => sends.iter().filter_map(|send| send.body()?.file(key)).collect(),
             _ => Vec::new(),
         }

@@ -1,7 +1,7 @@
 use channels_core::{Author, EventKind, Message, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Outgoing};
+use super::{Body, Note, Outgoing};
 
 /// An entry of the inbox.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,14 @@ pub enum Input {
     Aside(String),
     /// The author has signed in to this tool source.
     SignedIn(String),
+    /// The schedule of this name has come due.
+    Scheduled {
+        name: String,
+        prompt: String,
+        opens_thread: bool,
+    },
+    /// Word from another conversation.
+    Staff(Box<Note>),
 }
 
 /// What to erase of a conversation.

@@ -7,12 +7,13 @@ mod inbound;
 mod memory;
 mod outgoing;
 mod saved;
+mod staff;
 mod story;
 
 use channels_core::adapter::transcript::Item;
 use channels_core::admin::ConversationId;
 use channels_core::state::{ConversationKey, RecordKey};
-use channels_core::{Bytes, Parked, ThreadId};
+use channels_core::{Address, Bytes, Parked, ThreadId};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,7 @@ pub use inbound::{Erasure, Inbound, Input};
 pub use memory::{Kept, Place, Remembered, Said};
 pub use outgoing::{Body, Closing, Held, Op, Outgoing, Replace, Sending, Stray, Write};
 pub use saved::{Asked, Identity, Latest, Needs, PendingCall, Run, Saved, Suspended, Taken, Waiting};
+pub use staff::{Errand, HandedOver, Note};
 pub use story::{Story, cut};
 
 const VERSION: u8 = 1;
@@ -37,12 +39,14 @@ pub mod space {
     /// Says whose direct conversation the application has opened, since they may never write in it.
     pub const DIRECT: &str = "channels/direct";
     pub const FILE: &str = "channels/file";
+    pub const HAND_OVER: &str = "channels/hand_over";
     pub const HEALTH: &str = "channels/health";
     pub const NOTES: &str = "channels/notes";
     pub const PARKED: &str = "channels/parked";
     pub const PAUSED: &str = "channels/paused";
     /// Copies of posts that the platform may yet report as failed.
     pub const POSTED: &str = "channels/posted";
+    pub const SCHEDULE: &str = "channels/schedule";
     pub const SENT: &str = "channels/sent";
     pub const SERIES: &str = "channels/series";
     /// Links to sign in, and the logins that they began.
@@ -98,6 +102,10 @@ pub fn unique() -> String {
 
 pub fn conversation_key(channel: &str, thread: &ThreadId) -> ConversationKey {
     ConversationKey { channel: channel.to_owned(), install: thread.install.clone(), thread: thread.name() }
+}
+
+pub fn key_at(address: &Address) -> ConversationKey {
+    conversation_key(&format!("{}/{}", address.agent, address.channel), &address.thread.id)
 }
 
 pub fn conversation_id(key: &ConversationKey) -> ConversationId {

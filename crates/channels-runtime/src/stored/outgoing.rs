@@ -4,7 +4,7 @@ use channels_core::settings::TextFormat;
 use channels_core::{Card, MessageId, MessageRef, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{is_default, unique};
+use super::{Errand, is_default, unique};
 
 /// An entry of the outbox. It never changes; [`Sending`] says how far it is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,6 +57,8 @@ pub struct Write {
     /// The approval that this asks for, which is denied if it cannot be shown.
     #[serde(default, skip_serializing_if = "is_default")]
     pub approval: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub errand: Option<Box<Errand>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -174,7 +176,7 @@ impl Outgoing {
 
 impl Write {
     pub fn new(body: Body, role: Role) -> Self {
-        Self { body, role, from: 0, replace: None, track: false, approval: None }
+        Self { body, role, from: 0, replace: None, track: false, approval: None, errand: None }
     }
 
     /// Whether it is what a person waits for, and no notice or progress.

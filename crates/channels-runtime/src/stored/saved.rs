@@ -2,10 +2,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use channels_core::adapter::SendKey;
 use channels_core::agent::{Answer, Interrupt, ToolCall};
-use channels_core::{Author, PendingApproval, ThreadRef, Timestamp, UserId};
+use channels_core::{Address, Author, PendingApproval, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{Held, Inbound, Remembered, Sending, Story, Stray, is_default};
+use super::{HandedOver, Held, Inbound, Remembered, Sending, Story, Stray, is_default};
 use crate::route::{Route, Standing};
 
 /// A conversation's state: all that a successor needs besides the logs.
@@ -19,6 +19,11 @@ pub struct Saved {
     /// The event that paused the conversation.
     #[serde(skip_serializing_if = "is_default")]
     pub paused: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub handed_over: Option<Box<HandedOver>>,
+    /// The id of the hand-over whose thread in the staff room this is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub desk: Option<String>,
     /// Whether the thread's earlier messages have been fetched, or are not wanted.
     #[serde(skip_serializing_if = "is_default")]
     pub has_history: bool,
@@ -234,6 +239,9 @@ pub struct Waiting {
     /// The id of the interrupt, if the call is the responder's own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interrupt: Option<String>,
+    /// Where its prompt is, if the agent has `approvals_to`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub card: Option<Box<Address>>,
 }
 
 /// A call that waits for its requester.

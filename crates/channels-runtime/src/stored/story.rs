@@ -4,7 +4,7 @@ use channels_core::admin::{FateKind, Outcome};
 use channels_core::{EventKind, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Inbound, Input, is_default};
+use super::{Inbound, Input, Note, is_default};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_DETAIL: usize = 300;
@@ -117,7 +117,13 @@ impl Inbound {
             Input::Event(EventKind::Command(_) | EventKind::Stop) => FateKind::Command,
             Input::Event(EventKind::Action(_)) | Input::Decide { .. } | Input::SignedIn(_) => FateKind::Action,
             Input::Post(_) | Input::Aside(_) => FateKind::Post,
-            Input::Wake(_) => FateKind::Wake,
+            Input::Wake(_) | Input::Scheduled { .. } => FateKind::Wake,
+            Input::Staff(note) => match **note {
+                Note::Post { .. } | Note::Reply { .. } => FateKind::Post,
+                Note::Decide { .. } => FateKind::Action,
+                Note::Release { .. } | Note::Unstaffed { .. } => FateKind::Resume,
+                _ => FateKind::Other,
+            },
             Input::Pause => FateKind::Pause,
             Input::Resume => FateKind::Resume,
             Input::Resend(_) => FateKind::Retry,

@@ -3,37 +3,50 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use channels_core::adapter::transcript::Item;
-use channels_core::agent::FinishReason;
 use channels_core::state::RecordKey;
 use channels_core::tools::Approvers;
-use channels_core::{Action, Decision, PendingApproval, Result, Turn, UserId};
-use tokio_util::sync::CancellationToken;
+use channels_core::{Action, Address, Author, Decision, PendingApproval, Result, Turn};
 
 use super::{handle, is_done, new_turn, once};
-use crate::conversation::Conversation;
-use crate::present::{Mode, Presenter, Scene, Stage};
+use crate::present::Scene;
+use crate::rooms::{is_same_install, is_same_room};
 use crate::route::decision_in;
-use crate::stored::{Waiting, decode, space};
+use crate::staff::{cards, desk};
+use crate::stored::{Note, Waiting, decode, space};
 use crate::{Phrase, Slot, deliver, run, shield};
 
 /// A press, and whether the person has had an answer to it.
 struct Press {
     scene: Arc<Scene>,
     action: Action,
-    /// The application decides, in the name of the scene's author.
-    is_trusted: bool,
+    origin: Origin,
     is_answered: AtomicBool,
+}
+
+/// Where a press was made.
+enum Origin {
+    Here,
+    /// The application decides, in the name of the scene's author.
+    Application,
+    /// In another conversation, whose `allow` list does or does not let its author in.
+    Elsewhere {
+        at: Box<Address>,
+        is_let_in: bool,
+    },
 }
 
 pub async fn take(scene: &Arc<Scene>, mut action: Action) {
     let is_known = deliver::restore_action(&scene.conversation, &mut action).await;
-    let press = Arc::new(Press { scene: scene.clone(), action, is_trusted: false, is_answered: false.into() });
+    let press = Press::new(scene.clone(), action, Origin::Here);
     if !is_known {
         press.answer(Some(Phrase::UnknownRequest)).await;
     } else if decision_in(&press.action).is_some() {
-        press.hand_over().await;
-        press.answer(None).await;
+        if !cards::pass_on(scene, &press.action, press.is_let_in()).await {
+            press.hand_over().await;
+            press.answer(None).await;
+        }
+    } else if press.action.id == desk::RELEASE {
+        tokio::join!(press.answer(None), desk::take_release(scene));
     } else {
         // The button waits for its answer, and the handler may take long.
         tokio::join!(press.answer(None), press.hand_over());
@@ -41,8 +54,20 @@ pub async fn take(scene: &Arc<Scene>, mut action: Action) {
 }
 
 pub async fn take_trusted(scene: &Arc<Scene>, code: String, approved: bool) {
-    let action = Action::decision(code, approved);
-    Arc::new(Press { scene: scene.clone(), action, is_trusted: true, is_answered: false.into() }).hand_over().await;
+    Press::new(scene.clone(), Action::decision(code, approved), Origin::Application).hand_over().await;
+}
+
+/// A decision that `by` made in the conversation `at`, which gets the answer to the press.
+pub async fn decide_from_afar(scene: &Scene, by: Author, action: Action, at: Address, is_let_in: bool) {
+    let origin = Origin::Elsewhere { at: Box::new(at), is_let_in };
+    let press = Press::new(Arc::new(Scene { author: by, ..scene.clone() }), action, origin);
+    press.hand_over().await;
+    press.answer(None).await;
+}
+
+/// Answers a press of this conversation that another has dealt with.
+pub async fn answer_press(scene: &Scene, to: Author, action: Action, refusal: Option<Phrase>) {
+    Press::new(Arc::new(Scene { author: to, ..scene.clone() }), action, Origin::Here).answer(refusal).await;
 }
 
 /// Takes up the calls that waited for a sign-in. The handler sees it, so that it can fill the request context.
@@ -69,6 +94,10 @@ fn slot_of(scene: &Scene) -> &Slot<Action> {
 }
 
 impl Press {
+    fn new(scene: Arc<Scene>, action: Action, origin: Origin) -> Arc<Self> {
+        Arc::new(Self { scene, action, origin, is_answered: false.into() })
+    }
+
     async fn hand_over(self: &Arc<Self>) {
         let slot = slot_of(&self.scene);
         let (own, mut turn) = (self.clone(), new_turn(&self.scene, self.action.clone()));
@@ -103,7 +132,11 @@ impl Press {
 
     fn is_let_in(&self) -> bool {
         let allow = self.scene.conversation.channel.settings.allow.as_ref();
-        self.is_trusted || allow.is_none_or(|allow| allow.permits(&self.scene.author, &self.scene.thread))
+        match self.origin {
+            Origin::Here => allow.is_none_or(|allow| allow.permits(&self.scene.author, &self.scene.thread)),
+            Origin::Application => true,
+            Origin::Elsewhere { is_let_in, .. } => is_let_in,
+        }
     }
 
     /// Answers once: privately where the platform can, else with a notice in the thread.
@@ -112,6 +145,10 @@ impl Press {
             return;
         }
         let (scene, action) = (&self.scene, &self.action);
+        if let Origin::Elsewhere { at, .. } = &self.origin {
+            let verdict = Note::Verdict { to: scene.author.clone(), action: action.clone(), refusal: note };
+            return scene.conversation.update(|ledger| scene.conversation.send_note(ledger, at, verdict));
+        }
         let is_typed = action.message.is_none() && action.receipt.is_empty();
         if let Some(acknowledger) = scene.conversation.channel.adapter.acknowledger().filter(|_| !is_typed) {
             let text = note.map(|phrase| scene.say(phrase, &[]));
@@ -153,12 +190,26 @@ impl Press {
 
     async fn check(&self, code: &str, approved: bool) -> Result<(), Phrase> {
         let (author, channel) = (&self.scene.author, &self.scene.conversation.channel);
-        let Some(Waiting { approval, source, unseen, interrupt, .. }) = self.waiting(code) else {
+        let Some(Waiting { approval, source, unseen, interrupt, card, .. }) = self.waiting(code) else {
             return Err(self.settled(code).await.map_or(Phrase::UnknownRequest, |_| Phrase::AlreadySettled));
         };
         if unseen || approval.expires <= self.scene.conversation.now() {
             return Err(Phrase::AlreadySettled);
         }
+        // An id means something only on its own platform, so a decision counts only where the card is.
+        let at = match &self.origin {
+            Origin::Elsewhere { at, .. } => (**at).clone(),
+            _ => approval.address.clone(),
+        };
+        let is_in_place = match &card {
+            Some(card) => is_same_room(card, &at),
+            None => matches!(self.origin, Origin::Here),
+        };
+        let is_trusted = matches!(self.origin, Origin::Application);
+        if !is_in_place && !is_trusted {
+            return Err(Phrase::NotAnApprover);
+        }
+        let is_requester = author.id == approval.requester.id && is_same_install(&at, &approval.address);
         let tools = match interrupt {
             Some(_) => Vec::new(),
             None => run::tools_for(&self.scene.conversation, &approval.requester, &approval.address.thread).await,
@@ -167,55 +218,20 @@ impl Press {
         match tool {
             // Its server may be back soon, and its approvers may be stricter than the agent's.
             None if approved && interrupt.is_none() => return Err(Phrase::ToolUnavailable),
-            None if !approved && author.id == approval.requester.id => return Ok(()),
-            _ if self.is_trusted => return Ok(()),
+            None if !approved && is_requester => return Ok(()),
+            _ if is_trusted => return Ok(()),
             _ => {}
         }
         let approvers = tool.and_then(|tool| tool.approvers.as_ref()).or(channel.agent.settings.approvers.as_ref());
-        let approvers = approvers.unwrap_or(&Approvers::Requester);
-        let is_let_in = matches!(approvers, Approvers::Only(_) | Approvers::Rule(_)) || self.is_let_in();
-        let permits =
-            shield::call("the approvers' rule", || approvers.permit(author, &approval.requester, &approval.call));
-        if is_let_in && permits == Some(true) && !author.is_bot { Ok(()) } else { Err(Phrase::NotAnApprover) }
+        let permits = match (approvers, card) {
+            (None, Some(card)) => card.thread.is_direct() || (self.is_let_in() && !is_requester),
+            (None | Some(Approvers::Requester), _) => self.is_let_in() && is_requester,
+            (Some(Approvers::Anyone), _) => self.is_let_in(),
+            (Some(named), _) => {
+                shield::call("the approvers' rule", || named.permit(author, &approval.requester, &approval.call))
+                    == Some(true)
+            }
+        };
+        if permits && !author.is_bot { Ok(()) } else { Err(Phrase::NotAnApprover) }
     }
-}
-
-/// Denies all that waits for these requesters, in the name of the scene's author. Says whether anything did.
-pub fn withdraw_approvals(presenter: &mut Presenter<'_>, of: impl Fn(&UserId) -> bool) -> bool {
-    let (scene, saved) = (presenter.scene, &mut presenter.ledger.saved);
-    let questions = saved.suspended.extract_if(.., |call| of(&call.requester)).count();
-    let waiting: Vec<_> = saved.waiting.extract_if(.., |call| of(&call.approval.requester.id)).collect();
-    saved.tidy_shelf();
-    let any = questions + waiting.len() > 0;
-    waiting.into_iter().for_each(|waiting| run::withdraw(presenter, waiting, Some(&scene.author)));
-    any
-}
-
-/// Denies an approval that nobody decided in time, or that could not be shown.
-pub async fn expire_approvals(conversation: Arc<Conversation>) {
-    conversation.load_memory().await;
-    let is_over = |waiting: &Waiting| waiting.unseen || waiting.approval.expires <= conversation.now();
-    let Some(over) = conversation.read(|ledger| ledger.saved.waiting.iter().find(|waiting| is_over(waiting)).cloned())
-    else {
-        return;
-    };
-    let scene = Scene {
-        conversation: conversation.clone(),
-        number: 0,
-        key: format!("expired:{}", over.approval.code),
-        thread: over.approval.address.thread.clone(),
-        author: over.approval.requester.clone(),
-        message: None,
-        stage: Stage::new(Mode::Off, CancellationToken::new()),
-    };
-    let expire = |presenter: &mut Presenter<'_>| {
-        // A stop may have withdrawn it meanwhile.
-        let waiting = &mut presenter.ledger.saved.waiting;
-        let Some(at) = waiting.iter().position(|waiting| waiting.approval.code == over.approval.code) else { return };
-        let waiting = waiting.remove(at);
-        presenter.ledger.saved.tidy_shelf();
-        run::withdraw(presenter, waiting, None);
-        presenter.line(Item::End(FinishReason::Stop));
-    };
-    scene.present(expire).await;
 }

@@ -10,6 +10,7 @@ use super::{handle, messages, new_turn, once, plan, withdraw_approvals};
 use crate::conversation::Ledger;
 use crate::present::{Presenter, Scene};
 use crate::route::Standing;
+use crate::staff::hand_over::{self, End};
 use crate::stored::{self, Body, Inbound, Input};
 use crate::{Phrase, run};
 
@@ -99,19 +100,23 @@ pub async fn stop(scene: &Scene, confirms: bool) {
     .await;
 }
 
+/// Pauses the conversation at this event, or ends its pause. The application is told if that is news.
+pub fn set_paused(ledger: &mut Ledger, at: Option<u64>, news: HandOver) {
+    let record = stored::paused_record(&ledger.key);
+    match at {
+        Some(_) => ledger.put(record, stored::encode(&stored::conversation_id(&ledger.key)), None, None),
+        None => ledger.delete(record),
+    }
+    if std::mem::replace(&mut ledger.saved.paused, at).is_some() != at.is_some() {
+        let person = news.by.as_ref().map(|by| &by.id).or(ledger.saved.direct_user()).cloned();
+        let event = if at.is_some() { AppEvent::HandOverStarted(news) } else { AppEvent::HandOverEnded(news) };
+        ledger.emit(&event, person.as_ref());
+    }
+}
+
 pub async fn pause(scene: &Scene) {
-    scene.conversation.update(|ledger| {
-        if ledger.saved.paused.replace(scene.number).is_none() {
-            let (address, person) = (scene.conversation.address(&scene.thread), ledger.saved.direct_user().cloned());
-            ledger.emit(&AppEvent::HandOverStarted(HandOver::of(address)), person.as_ref());
-        }
-        ledger.put(
-            stored::paused_record(&ledger.key),
-            stored::encode(&stored::conversation_id(&ledger.key)),
-            None,
-            None,
-        );
-    });
+    let news = HandOver::of(scene.conversation.address(&scene.thread));
+    scene.conversation.update(|ledger| set_paused(ledger, Some(scene.number), news));
     // Only a run is stopped: a post that the operator sent just before must still go out.
     if scene.conversation.read(|ledger| {
         ledger.saved.run.is_some() || ledger.saved.taken.as_ref().is_some_and(|taken| taken.route.is_some())
@@ -121,14 +126,18 @@ pub async fn pause(scene: &Scene) {
 }
 
 /// It waits its turn, so that what was written during the pause is not answered. A later pause may have overtaken it.
-pub fn resume(scene: &Scene) {
-    scene.conversation.update(|ledger| {
-        if ledger.saved.paused.take_if(|at| *at < scene.number).is_some() {
-            ledger.delete(stored::paused_record(&ledger.key));
-            let (address, person) = (scene.conversation.address(&scene.thread), ledger.saved.direct_user().cloned());
-            ledger.emit(&AppEvent::HandOverEnded(HandOver::of(address)), person.as_ref());
+pub async fn resume(scene: &Scene) {
+    let resume = |presenter: &mut Presenter<'_>| {
+        let Some(paused) = presenter.ledger.saved.paused.filter(|at| *at < scene.number) else { return };
+        if let Some(held) = &mut presenter.ledger.saved.handed_over {
+            // The end of the hand-over then ends an operator's pause too.
+            held.event = paused;
+            hand_over::end(presenter, End::Released);
+        } else {
+            set_paused(presenter.ledger, None, HandOver::of(scene.conversation.address(&scene.thread)));
         }
-    });
+    };
+    scene.present(resume).await;
 }
 
 fn start_afresh(presenter: &mut Presenter<'_>) {

@@ -19,7 +19,9 @@ const MOST_CRASHES: u32 = 6;
 /// Counts a crash against this turn, durably, before it can cause another. Gives the reason if it is to be parked.
 pub async fn account(conversation: &Conversation, events: &[Inbound], was_interrupted: bool) -> Option<&'static str> {
     let oldest = conversation.now() - conversation.shared.settings.max_age;
-    if events.iter().all(|event| event.at < oldest && matches!(event.input, Input::Event(_) | Input::Wake(_))) {
+    if events.iter().all(|event| {
+        event.at < oldest && matches!(event.input, Input::Event(_) | Input::Wake(_) | Input::Scheduled { .. })
+    }) {
         return Some("it has waited longer than `max_age`");
     }
     if !was_interrupted {

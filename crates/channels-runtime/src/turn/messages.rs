@@ -1,6 +1,7 @@
 //! Message turns: starting a run, joining one, or only being remembered.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use channels_core::admin::Outcome;
 use channels_core::{BoxFuture, EventKind, Message, Turn};
@@ -8,7 +9,8 @@ use channels_core::{BoxFuture, EventKind, Message, Turn};
 use super::{handle, new_turn, plan, voice};
 use crate::present::Scene;
 use crate::route::Route;
-use crate::run;
+use crate::run::{self, SILENCE};
+use crate::staff::{desk, hand_over};
 use crate::stored::{Inbound, Input};
 
 /// The turn for these events: the last message, with the earlier ones as skipped. Pieces of one message are merged.
@@ -32,10 +34,13 @@ fn turn_of(scene: &Arc<Scene>, events: Vec<Inbound>) -> Turn {
     turn
 }
 
-/// Transcribes the voice notes of messages that a handler is about to get.
+/// Transcribes the voice notes of messages that a handler or staff are about to get.
 async fn hear(scene: &Scene, events: &mut [Inbound], route: Route) {
     let agent = scene.conversation.agent();
-    if let Some(transcriber) = agent.transcriber.as_deref().filter(|_| route.slot(&agent.handlers).is_some()) {
+    let is_relayed = || route == Route::Context && scene.conversation.read(|ledger| ledger.saved.handed_over.is_some());
+    if let Some(transcriber) =
+        agent.transcriber.as_deref().filter(|_| route.slot(&agent.handlers).is_some() || is_relayed())
+    {
         Box::pin(voice::transcribe(scene, transcriber, events)).await;
     }
 }
@@ -48,6 +53,9 @@ pub async fn take(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Route) {
 /// Gives a message to the handler that its route names.
 pub async fn deliver(scene: &Arc<Scene>, turn: Turn, route: Route) {
     let (own, conversation) = (scene.clone(), &scene.conversation);
+    if desk::is_here(scene) {
+        return Box::pin(desk::take_messages(scene, &turn)).await;
+    }
     if let Some(slot) = route.slot(&conversation.agent().handlers) {
         return handle(scene, slot, turn, move |turn| run::answer(own, turn)).await;
     }
@@ -57,6 +65,7 @@ pub async fn deliver(scene: &Arc<Scene>, turn: Turn, route: Route) {
     });
     scene.tell(|story| story.judge(why.unwrap_or(Outcome::NotAddressed), None));
     if route == Route::Context {
+        Box::pin(hand_over::relay(scene, &turn)).await;
         Box::pin(run::overhear(scene, &turn, None)).await;
     }
 }
@@ -70,6 +79,19 @@ pub async fn wake(scene: &Arc<Scene>, prompt: String) {
     }
     let own = scene.clone();
     handle(scene, &crate::Slot::Default, turn, move |turn| run::answer(own, turn)).await;
+}
+
+/// A schedule's turn. Of several that have piled up, only the last runs.
+pub async fn run_schedule(scene: &Arc<Scene>, name: &str, prompt: &str, opens_thread: bool) {
+    let is_later = |event: &Inbound| {
+        event.number > scene.number && matches!(&event.input, Input::Scheduled { name: other, .. } if other == name)
+    };
+    if scene.conversation.read(|ledger| ledger.saved.run.is_none() && ledger.inbox.iter().any(is_later)) {
+        return scene.tell(|story| story.judge(Outcome::Handled, Some("a later turn of its schedule was waiting")));
+    }
+    scene.stage.opens_thread.store(opens_thread, Relaxed);
+    wake(scene, format!("{prompt}\n\n[A scheduled task. If there is nothing to report, reply with only {SILENCE}.]"))
+        .await;
 }
 
 /// At a step boundary, runs the handlers of the sender's follow-ups. Their default only adds them to the run.

@@ -3,6 +3,7 @@
 mod actions;
 mod commands;
 mod crashes;
+mod expiry;
 mod host;
 mod messages;
 mod plan;
@@ -19,8 +20,10 @@ use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
-pub use actions::{expire_approvals, withdraw_approvals};
-pub use host::thread_of;
+pub use actions::{answer_press, decide_from_afar};
+pub use commands::set_paused;
+pub use expiry::{expire, withdraw_approvals};
+pub use host::{remember_post, thread_of};
 pub use messages::join_follow_ups;
 pub use plan::{Plan, next_urgent, plan};
 
@@ -30,7 +33,7 @@ use crate::present::{Mode, Scene, Stage};
 use crate::route::Route;
 use crate::run::{self, Ending};
 use crate::stored::{Body, Inbound, Input, Outgoing, Remembered};
-use crate::{Slot, deliver, limiter, shield};
+use crate::{Slot, deliver, limiter, shield, staff};
 
 /// How long a handler may go on after its turn was stopped.
 const GRACE: Duration = Duration::from_secs(5);
@@ -64,7 +67,10 @@ async fn take_turn(conversation: Arc<Conversation>, cancel: CancellationToken) {
         enrich(&conversation, &mut events).await;
     }
     let scene = events.last().map(|last| {
-        Scene::new(&conversation, last, Stage::new(Mode::of(&conversation.channel, &last.thread), cancel.clone()))
+        // Nobody watches a schedule's answer being written.
+        let is_watched = !matches!(last.input, Input::Scheduled { .. });
+        let mode = if is_watched { Mode::of(&conversation.channel, &last.thread) } else { Mode::Off };
+        Scene::new(&conversation, last, Stage::new(mode, cancel.clone()))
     });
     if let (Some(scene), Some(last)) = (&scene, events.last()) {
         let was_begun = conversation.read(|ledger| ledger.saved.handling.contains_key(&last.number));
@@ -179,6 +185,8 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
     let rest = async {
         match event.input {
             Input::Event(EventKind::Action(action)) => actions::take(scene, action).await,
+            // A `/mute` would cut staff off from the person who waits for them.
+            Input::Event(EventKind::Command(_)) if staff::desk::is_here(scene) => {}
             Input::Event(EventKind::Command(command)) => commands::take(scene, command).await,
             Input::Event(EventKind::Stop) => commands::stop(scene, false).await,
             Input::Event(EventKind::Reaction(reaction)) => observe(scene, &handlers.reaction, reaction).await,
@@ -195,8 +203,12 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
                 scene.present(post).await;
             }
             Input::Wake(prompt) => messages::wake(scene, prompt).await,
+            Input::Scheduled { name, prompt, opens_thread } => {
+                messages::run_schedule(scene, &name, &prompt, opens_thread).await
+            }
+            Input::Staff(note) => staff::take(scene, *note).await,
             Input::Pause => commands::pause(scene).await,
-            Input::Resume => commands::resume(scene),
+            Input::Resume => commands::resume(&staff::at_latest(scene)).await,
             Input::Post(body) => {
                 let post = |presenter: &mut crate::present::Presenter<'_>| {
                     if once(presenter.ledger, scene.number) {

@@ -10,6 +10,7 @@ use crate::Concurrency;
 use crate::conversation::{Ledger, Phase};
 use crate::route::{self, Route, Standing};
 use crate::server::LiveChannel;
+use crate::staff::hand_over;
 use crate::stored::{Inbound, Input, Taken};
 
 /// The pieces of one message come closer together than this.
@@ -20,7 +21,7 @@ const MOST_WINDOWS: u32 = 10;
 pub enum Plan {
     Idle,
     Wait(Timestamp),
-    /// Approvals are due to be withdrawn.
+    /// An approval or a hand-over has run out of time.
     Expire,
     /// This order goes ahead of all that waits.
     Erase(Box<Inbound>),
@@ -31,7 +32,7 @@ pub enum Plan {
 pub fn plan(ledger: &mut Ledger, channel: &LiveChannel, now: Timestamp) -> Plan {
     let expiries =
         ledger.saved.waiting.iter().map(|waiting| if waiting.unseen { now } else { waiting.approval.expires });
-    let expiry = expiries.min();
+    let expiry = expiries.chain(hand_over::expiry(ledger)).min();
     let wait = |until: Option<Timestamp>| [until, expiry].into_iter().flatten().min().map_or(Plan::Idle, Plan::Wait);
     if ledger.phase != Phase::Working {
         return wait(ledger.inbox.front().map(|_| now));
@@ -184,7 +185,7 @@ pub fn route_of(ledger: &Ledger, channel: &LiveChannel, pieces: &[&Inbound], bat
     facts.is_mention = messages().any(|message| message.is_mention);
     facts.addresses_others = messages().any(|message| message.addresses_others);
     facts.starts_thread = messages().any(|message| message.starts_thread);
-    let route = match channel.rules().route(&facts, first.thread.kind, saved.standing) {
+    let route = match channel.rules().route(&facts, &first.thread, saved.standing) {
         Route::Subscribed | Route::Other | Route::Ignore if batch_is_mention => Route::Mention,
         route => route,
     };

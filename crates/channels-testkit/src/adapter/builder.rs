@@ -39,6 +39,7 @@ pub struct MemoryAdapterBuilder {
     pub(super) acknowledger: bool,
     pub(super) direct_messages: bool,
     pub(super) invitations: bool,
+    pub(super) threads: bool,
     pub(super) listener: bool,
 }
 
@@ -77,6 +78,7 @@ impl MemoryAdapterBuilder {
             acknowledger: able,
             direct_messages: able,
             invitations: false,
+            threads: able,
             listener: false,
         }
     }
@@ -116,6 +118,8 @@ impl MemoryAdapterBuilder {
         direct_messages: bool,
         /// Whether a person can be asked to write, which shows as the message `[invitation]`.
         invitations: bool,
+        /// Whether the bot can open a thread under its message, whose topic is that message's id.
+        threads: bool,
         /// Whether it has a connection, which lasts until [`MemoryAdapter::disconnect`].
         listener: bool,
     }

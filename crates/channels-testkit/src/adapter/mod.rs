@@ -13,7 +13,7 @@ use std::sync::Arc;
 use channels_core::adapter::{
     Abilities, Acknowledger, AdapterCx, Call, Delivery, DirectMessages, Downloads, Editor, Failure, History,
     Invitations, Listener, PlatformResult, Post, Profile, Reactions, ReadBack, Received, Refusal, Request, Started,
-    Status, Streaming,
+    Status, Streaming, Threads,
 };
 use channels_core::{Adapter, Event, MessageId, ThreadRef, async_trait};
 use parking_lot::Mutex;
@@ -158,6 +158,10 @@ impl Adapter for MemoryAdapter {
 
     fn invitations(&self) -> Option<&dyn Invitations> {
         self.can.invitations.then_some(self)
+    }
+
+    fn threads(&self) -> Option<&dyn Threads> {
+        self.can.threads.then_some(self)
     }
 
     fn direct_messages(&self) -> Option<&dyn DirectMessages> {

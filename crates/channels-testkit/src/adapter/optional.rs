@@ -245,3 +245,11 @@ impl Invitations for MemoryAdapter {
         channels_core::Adapter::send(self, thread, Post { key, content: Content::Text(text), role: Role::Notice }).await
     }
 }
+
+impl channels_core::adapter::Threads for MemoryAdapter {
+    fn under(&self, room: &ThreadRef, message: &MessageId, _title: &str) -> ThreadRef {
+        ThreadRef::new(ThreadKind::Thread, room.id.room.clone())
+            .with_install(room.id.install.clone())
+            .with_topic(&**message)
+    }
+}

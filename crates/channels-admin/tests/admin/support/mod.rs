@@ -67,7 +67,11 @@ impl Site {
             runs.lock().push(order.clone());
             async move { Ok(format!("refunded {order}")) }
         });
-        let agent = Agent::builder("support").responder(model.clone()).adapter(chat.clone());
+        let agent = Agent::builder("support")
+            .responder(model.clone())
+            .adapter(chat.clone().in_room("staff", Room::new().run_as("desk")));
+        let staff = Destination::room("memory", "staff");
+        let agent = agent.schedule("digest", Schedule::new("0 0 29 2 *", "Sum up.", staff.clone())).hand_over(staff);
         let agent = change_agent(agent).tool(refund.require_approval()).build().unwrap();
         let runtime = change_server(Server::new()).agent(agent).state(state).admin(settings).start().await.unwrap();
         Self { chat, model, runtime, refunds, exercised: Mutex::default() }

@@ -2,15 +2,19 @@
 
 mod access;
 mod approvals;
+mod cards;
 mod commands;
 mod concurrency;
 mod display;
+mod hand_over;
 mod handlers;
 mod history;
 mod media;
 mod memory;
 mod random;
+mod rooms;
 mod routing;
+mod schedules;
 pub mod support;
 mod tools;
 mod waiting;

@@ -1,6 +1,7 @@
 //! What an operator can see and do.
 
 mod conversations;
+mod duties;
 mod fates;
 mod parked;
 mod people;
@@ -11,8 +12,9 @@ use std::sync::Arc;
 
 use channels_core::admin::{
     Admin, AdminError, AdminResult, AgentInfo, ChannelInfo, ConversationDetail, ConversationId, ConversationQuery,
-    ConversationSummary, DEFAULT_PAGE, Erased, Fate, FateQuery, Health, Install, InstallInfo, LARGEST_PAGE, Link, Live,
-    Page, ParkedDetail, Person, PersonData, Series, SeriesQuery, SignIn, Transcript, UnsentEvent,
+    ConversationSummary, DEFAULT_PAGE, Erased, Fate, FateQuery, HandOverInfo, Health, Install, InstallInfo,
+    LARGEST_PAGE, Link, Live, Page, ParkedDetail, Person, PersonData, ScheduleInfo, Series, SeriesQuery, SignIn,
+    Transcript, UnsentEvent,
 };
 use channels_core::state::ConversationKey;
 use channels_core::{Address, BoxStream, Decision, async_trait};
@@ -90,6 +92,7 @@ impl Shared {
             summary: report.started.map(|started| started.summary),
             name: report.name,
             prefix: report.prefix,
+            rooms: channel.settings.rooms.clone(),
             health,
             problem,
             running: self.workers.running(&channel.id),
@@ -108,6 +111,8 @@ impl Admin for Controls {
                 tools: agent.tools.iter().map(|tool| tool.spec.name.clone()).collect(),
                 tool_sources: agent.tool_sources.iter().map(|source| source.name().to_owned()).collect(),
                 retention_seconds: agent.settings.retention.map(|retention| retention.as_secs()),
+                hand_over_to: agent.settings.hand_over.as_ref().map(|hand_over| hand_over.to.clone()),
+                approvals_to: agent.settings.approvals_to.clone(),
                 channels: channels.map(|channel| self.0.describe(channel)).collect(),
                 installs: agent.installs.describe(),
             }
@@ -154,6 +159,18 @@ impl Admin for Controls {
 
     async fn fates(&self, query: FateQuery) -> AdminResult<Page<Fate>> {
         fates::list(&self.0, query).await
+    }
+
+    async fn schedules(&self) -> AdminResult<Vec<ScheduleInfo>> {
+        duties::schedules(&self.0).await
+    }
+
+    async fn run_schedule(&self, agent: &str, name: &str, key: &str) -> AdminResult<Address> {
+        duties::run_schedule(&self.0, agent, name, key).await
+    }
+
+    async fn hand_overs(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<HandOverInfo>> {
+        duties::hand_overs(&self.0, cursor, page_size(Some(limit))).await
     }
 
     async fn decisions(&self, cursor: Option<&str>, limit: usize) -> AdminResult<Page<Decision>> {
