@@ -154,6 +154,7 @@ impl Adapter for Linear {
         abilities.file_bytes = FILE_BYTES;
         if session_of(thread).is_some() {
             (abilities.cards, abilities.action_bytes, abilities.status) = (true, 64, Some(STATUS));
+            abilities.needs_answer = true;
         }
         abilities
     }

@@ -52,6 +52,8 @@ phrases! {
     MaxSteps = "⚠️ I stopped after {steps} steps without finishing.",
     /// A daily token budget is used up.
     BudgetSpent = "Today's usage limit has been reached. Please try again tomorrow.",
+    /// A turn said nothing, where the platform waits for an answer.
+    NoAnswer = "I have no answer to this.",
     /// A file cannot be sent here.
     FileNotSent = "⚠️ The file {name} could not be sent here.",
     /// `/stop` stopped something.

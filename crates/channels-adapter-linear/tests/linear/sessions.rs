@@ -48,10 +48,10 @@ async fn a_run_shows_actions_asks_and_ends_with_one_response() {
     let named = |name| tool(name, "Does it", async |_: Value, _: ToolCx| Ok("done".to_owned()));
     let tools = |agent: channels_agent::AgentBuilder| agent.tool(named("look")).tool(named("fix").require_approval());
     let bot = Bot::start(fake.adapter().unwrap(), tools).await;
-    bot.model.push(Step::call("look", json!({ "at": "logs" }))).push("It is the cache.");
+    bot.model.push(Step::text("Let me look.").then_call("look", json!({ "at": "logs" }))).push("It is the cache.");
     bot.deliver(fake.say(0, "Why?").value()).await;
     assert_eq!(until(&fake, "response").await, ["action", "action", "response"]);
-    assert_eq!(last_body(&fake), "It is the cache.");
+    assert_eq!(last_body(&fake), "Let me look.\n\nIt is the cache.");
     assert!(fake.posts(0).iter().any(|post| post["content"]["parameter"] == r#"{"at":"logs"}"#));
 
     bot.model.push(Step::call("fix", json!({}))).push("Fixed.");
@@ -71,6 +71,30 @@ async fn a_failed_run_ends_with_an_error() {
     bot.model.push(Step::fail(ModelErrorKind::Rejected));
     bot.deliver(fake.say(0, "Hi").value()).await;
     assert_eq!(until(&fake, "error").await, ["error"]);
+}
+
+#[tokio::test]
+async fn a_run_that_says_nothing_still_ends_its_session() {
+    let fake = fake().await;
+    let look = tool("look", "Does it", async |_: Value, _: ToolCx| Ok("done".to_owned()));
+    let bot = Bot::start(fake.adapter().unwrap(), |agent| agent.tool(look)).await;
+    bot.model.push(Step::call("look", json!({}))).push(Step::new());
+    bot.deliver(fake.say(0, "Hi").value()).await;
+    assert_eq!(until(&fake, "response").await, ["action", "action", "response"]);
+    assert_eq!(last_body(&fake), "I have no answer to this.");
+}
+
+#[tokio::test]
+async fn a_handler_that_declines_or_fails_ends_its_session() {
+    for kind in ["response", "error"] {
+        let fake = fake().await;
+        let handler =
+            move |_: Turn, _: Next| async move { if kind == "error" { Err("private".into()) } else { Ok(()) } };
+        let bot = Bot::start(fake.adapter().unwrap(), |agent| agent.on_mention(handler)).await;
+        bot.deliver(fake.say(0, "Hi").value()).await;
+        assert_eq!(until(&fake, kind).await, [kind]);
+        assert_eq!(last_body(&fake), "I have no answer to this.");
+    }
 }
 
 #[tokio::test]

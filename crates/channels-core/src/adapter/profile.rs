@@ -142,6 +142,9 @@ pub struct Abilities<'a> {
     pub file_bytes: u64,
     /// How the status behaves, if one can be shown here.
     pub status: Option<StatusKind>,
+    /// Whether the thread shows the agent at work until it posts more than progress. A turn that has nothing to say
+    /// then says so.
+    pub needs_answer: bool,
 }
 
 impl<'a> Abilities<'a> {
@@ -157,6 +160,7 @@ impl<'a> Abilities<'a> {
             action_bytes: usize::MAX,
             file_bytes: 0,
             status: None,
+            needs_answer: false,
         }
     }
 }

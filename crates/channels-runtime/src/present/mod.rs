@@ -2,6 +2,7 @@
 
 mod preview;
 mod reply;
+mod silence;
 mod status;
 mod tools;
 
@@ -130,11 +131,14 @@ impl Presenter<'_> {
         self.write(Write::new(body, role), None);
     }
 
-    /// Queues a message behind the reply's text so far, and returns its key.
+    /// Queues a message behind the reply's text so far, and returns its key. Progress passes text that waits for all
+    /// steps.
     pub fn write(&mut self, write: Write, key: Option<SendKey>) -> SendKey {
-        if write.replace.is_none() && self.scene.stage.reply.is_settled() {
+        let passes = write.role == Role::Progress && self.scene.conversation.channel.adapter.profile().joins_steps;
+        if write.replace.is_none() && !passes && self.scene.stage.reply.is_settled() {
             self.seal();
         }
+        self.note_role(write.role);
         if write.is_answer() {
             self.ledger.note_answer(self.scene.number, self.is_tailed());
         }

@@ -187,6 +187,7 @@ impl Presenter<'_> {
         }
         if !is_empty {
             self.ledger.note_answer(self.scene.number, self.is_tailed());
+            self.note_role(Role::Answer);
         }
         let (stray, shown) = self.take_preview();
         if self.is_tailed() {

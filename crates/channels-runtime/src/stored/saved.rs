@@ -173,6 +173,9 @@ pub struct Handling {
     pub changes: BTreeSet<u32>,
     /// Whether its default has done its work.
     pub done: bool,
+    /// Whether its latest message is more than progress. Kept only where the thread needs an answer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answered: bool,
     /// The words of each of the turn's voice notes, or `None` for one that could not be transcribed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub heard: Vec<Option<String>>,

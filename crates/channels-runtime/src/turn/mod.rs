@@ -97,7 +97,11 @@ async fn take_turn(conversation: Arc<Conversation>, cancel: CancellationToken) {
                 },
             }
             // A handler may have dropped the run, or not have resumed it after a crash.
-            scene.present(|presenter| run::end(presenter, Ending::Cancelled)).await;
+            let end = |presenter: &mut crate::present::Presenter<'_>| {
+                run::end(presenter, Ending::Cancelled);
+                presenter.break_silence();
+            };
+            scene.present(end).await;
             scene.stage.status.clear(scene).await;
         };
         tokio::select! {
@@ -213,6 +217,7 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
             Input::Pause => commands::pause(scene).await,
             Input::Resume => commands::resume(&staff::at_latest(scene)).await,
             Input::Post(body) => {
+                conversation.recall_recipient().await;
                 let post = |presenter: &mut crate::present::Presenter<'_>| {
                     if once(presenter.ledger, scene.number) {
                         host::remember_post(presenter, Remembered::answer(body.in_words()));
