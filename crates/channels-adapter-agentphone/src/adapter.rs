@@ -8,8 +8,8 @@ use channels_adapter_kit::texting::{self, Posted};
 use channels_adapter_kit::verify::HmacSha256;
 use channels_adapter_kit::webhook;
 use channels_core::adapter::{
-    Abilities, AdapterCx, DirectMessages, Failure, PlatformResult, Post, Profile, ReadBack, Received, Refusal, Request,
-    Started, Status,
+    Abilities, AdapterCx, DirectMessages, Failure, History, PlatformResult, Post, Profile, Reactions, ReadBack,
+    Received, Refusal, Request, Started, Status,
 };
 use channels_core::setup::Setup;
 use channels_core::{
@@ -119,6 +119,14 @@ impl Adapter for AgentPhone {
     }
 
     fn read_back(&self) -> Option<&dyn ReadBack> {
+        Some(self)
+    }
+
+    fn history(&self) -> Option<&dyn History> {
+        Some(self)
+    }
+
+    fn reactions(&self) -> Option<&dyn Reactions> {
         Some(self)
     }
 

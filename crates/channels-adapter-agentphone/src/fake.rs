@@ -15,6 +15,7 @@ pub const AGENT: &str = "agent-1";
 pub const SECRET: &str = "whsec_fake";
 /// The agent's number.
 pub const LINE: &str = "+15550100000";
+const TAPBACKS: [&str; 6] = ["love", "like", "dislike", "laugh", "emphasize", "question"];
 const CREATED: &str = "2026-01-01T00:00:00Z";
 
 /// Starts a fake.
@@ -31,11 +32,10 @@ pub struct FakeAgentPhone {
 /// All that the fake keeps.
 #[derive(Default)]
 pub struct World {
-    /// The bot's messages, by conversation, whose id is the person's number without the plus.
+    /// Everybody's messages, by conversation, whose id is the person's number without the plus.
     pub messages: Messages<Value>,
     /// The agent's webhook.
     pub webhook: Value,
-    said: usize,
 }
 
 /// The number of the person in a conversation.
@@ -73,6 +73,11 @@ impl channels_fake::World for World {
                     .into())
             }
             ("POST", ["v1", "conversations", _, "typing"]) => Ok(json!({}).into()),
+            ("POST", ["v1", "messages", id, "reactions"]) if self.messages.get(id).is_some() => {
+                let kind = Some(body.string("reaction")).filter(|kind| TAPBACKS.contains(kind));
+                let kind = kind.ok_or_else(|| Reply::new(422, json!({ "detail": [{ "msg": "Invalid value" }] })))?;
+                Ok(json!({ "id": "reaction", "reaction_type": kind, "message_id": id, "channel": "imessage" }).into())
+            }
             ("POST", ["v1", "messages"]) => {
                 let (to, fits) =
                     (body.string("to_number"), (1..=1600).contains(&body.string("body").encode_utf16().count()));
@@ -97,15 +102,25 @@ impl channels_fake::World for World {
 impl FakeAgentPhone {
     /// The bot's messages there, oldest first.
     pub fn replies(&self, conversation: usize) -> Vec<Value> {
-        self.server.world().messages.in_place(&person(conversation)[1..]).cloned().collect()
+        let world = self.server.world();
+        world
+            .messages
+            .in_place(&person(conversation)[1..])
+            .filter(|it| it["direction"] == "outbound")
+            .cloned()
+            .collect()
     }
 
     fn write(&self, from: &str, text: &str, files: &[String]) -> Payload {
         let mut world = self.server.world();
-        world.said += 1;
+        let (id, now) = (format!("said-{}", world.messages.next_number()), jiff::Timestamp::now().to_string());
+        let stored = json!({
+            "id": id, "body": text, "fromNumber": from, "toNumber": LINE, "mediaUrls": files, "direction": "inbound", "receivedAt": now,
+        });
+        world.messages.add(&from[1..], &id, stored);
         let data = json!({
-            "messageId": format!("said-{}", world.said), "conversationId": from[1..], "numberId": "number-1", "from": from,
-            "to": LINE, "message": text, "mediaUrl": files.first(), "mediaUrls": files, "direction": "inbound", "receivedAt": CREATED,
+            "messageId": id, "conversationId": from[1..], "numberId": "number-1", "from": from,
+            "to": LINE, "message": text, "mediaUrl": files.first(), "mediaUrls": files, "direction": "inbound", "receivedAt": now,
         });
         json!({ "event": "agent.message", "channel": "imessage", "timestamp": CREATED, "agentId": AGENT, "data": data })
             .into()

@@ -1,14 +1,14 @@
-//! Posts and the typing bubble. Each is one attempt.
+//! Posts, tapbacks and the typing bubble. Each is one attempt.
 
 use channels_adapter_kit::api::{Answer, Reason};
 use channels_adapter_kit::json::Fields;
 use channels_adapter_kit::texting::{self, Posted};
-use channels_core::adapter::{DirectMessages, Failure, PlatformResult, Post, ReadBack, Status};
+use channels_core::adapter::{DirectMessages, Failure, PlatformResult, Post, Reactions, ReadBack, Status};
 use channels_core::{InstallId, MessageId, ThreadRef, Timestamp, UserId, async_trait};
 use serde_json::{Value, json};
 
 use crate::AgentPhone;
-use crate::decode::{CONVERSATION, LINE};
+use crate::decode::{CONVERSATION, LINE, time};
 
 pub(crate) fn reason(answer: &Answer) -> Option<Reason> {
     if answer.status.is_success() {
@@ -33,25 +33,19 @@ impl AgentPhone {
     }
 }
 
-/// A time with no zone is in UTC.
-fn millis(time: &str) -> Option<u64> {
-    let time: jiff::Timestamp = time.parse().or_else(|_| format!("{time}Z").parse()).ok()?;
-    time.as_millisecond().try_into().ok()
-}
-
 #[async_trait]
 impl ReadBack for AgentPhone {
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
         let id =
             thread.route(CONVERSATION).ok_or_else(|| Failure::Rejected.because("the conversation has no id yet"))?;
-        let since = (since - Posted::SKEW).0;
-        let after = jiff::Timestamp::from_millisecond(since as i64).unwrap_or_default().to_string();
+        let since = jiff::Timestamp::from_millisecond((since - Posted::SKEW).0 as i64).unwrap_or_default();
+        let after = since.to_string();
         let call = self.api.get(&["v1", "conversations", id, "messages"]).query(&[("limit", "100"), ("after", &after)]);
         let page: Value = call.read().await?;
         let ours = page.list("data").iter().filter(|data| {
             data["direction"] == "outbound"
                 && data["status"] != "failed"
-                && millis(data.string("receivedAt")) >= Some(since)
+                && time(data.string("receivedAt")) >= Some(since)
         });
         Ok(self.posted.find(texting::text(post.content)?, ours.map(|data| (data.string("id"), data.string("body")))))
     }
@@ -68,6 +62,18 @@ impl Status for AgentPhone {
             self.api.post(&["v1", "conversations", id, "typing"]).json(&json!({})).send().await?;
         }
         Ok(())
+    }
+}
+
+#[async_trait]
+impl Reactions for AgentPhone {
+    async fn react(&self, _: &ThreadRef, message: &MessageId, emoji: &str, _: bool) -> PlatformResult<()> {
+        let body = json!({ "reaction": texting::tapback(emoji)? });
+        Ok(self.api.post(&["v1", "messages", message, "reactions"]).json(&body).send().await.map(drop)?)
+    }
+
+    fn can_remove(&self) -> bool {
+        false
     }
 }
 

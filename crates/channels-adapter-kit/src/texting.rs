@@ -5,7 +5,7 @@ use std::time::Duration;
 use channels_core::adapter::{Abilities, Content, Failure, PlatformResult, Profile, StatusKind};
 use channels_core::markdown::{Limit, Plain};
 use channels_core::settings::ToolDisplayMode;
-use channels_core::{Attachment, AttachmentSource, Author, Message, MessageId, ThreadKind, ThreadRef};
+use channels_core::{Attachment, AttachmentSource, Author, File, Message, MessageId, ThreadKind, ThreadRef};
 use url::Url;
 
 use crate::content::{attachment, unreadable};
@@ -89,6 +89,19 @@ pub fn linked_file(url: &str) -> Option<Attachment> {
     let name = parsed.path_segments()?.next_back()?;
     let file = attachment(Some(name), mime_guess::from_path(name).first_raw(), None, "");
     Some(Attachment { source: AttachmentSource::Url(url.to_owned()), ..file })
+}
+
+/// A file's name as it can end a path or a URL. A phone takes the type from the extension, so there is one.
+pub fn file_name(file: &File) -> String {
+    let name = file.name.replace(|c: char| !c.is_alphanumeric() && !"._-".contains(c), "_");
+    let name = Some(name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("file");
+    let known = mime_guess::get_mime_extensions_str(&file.mime_type).unwrap_or_default();
+    // A type can have many, in the order of the alphabet.
+    let mut usual = file.mime_type.rsplit('/').take(1).chain(["txt", "mp3", "bin"]);
+    match usual.find(|usual| known.contains(usual)).or(known.first().copied()) {
+        Some(extension) if !name.contains('.') => format!("{name}.{extension}"),
+        _ => name.to_owned(),
+    }
 }
 
 /// The tapback's name for an emoji, in any skin tone, or for its short code.

@@ -21,15 +21,21 @@ impl Linq {
             content => json!({ "type": "text", "value": texting::text(content)? }),
         };
         let mut body = json!({ "message": { "parts": [part], "idempotency_key": post.key } });
-        let call = match chat_of(thread) {
-            Some(chat) => self.api.post(&["v3", "chats", chat, "messages"]),
+        let call = match (chat_of(thread), self.numbers.first()) {
+            (Some(chat), _) => self.api.post(&["v3", "chats", chat, "messages"]),
+            // The person's reply has to come to a number that is served.
+            (None, Some(line)) => {
+                (body["from"], body["to"]) = (json!(line), json!([thread.id.room]));
+                self.api.post(&["v3", "chats"])
+            }
             // Linq chooses among all of the account's numbers.
-            None => {
+            (None, None) => {
                 body["to"] = json!([thread.id.room]);
                 self.api.post(&["v3", "messages"])
             }
         };
-        Ok(call.json(&body).read::<Value>().await?["message"].given("id").map(Into::into))
+        let sent: Value = call.json(&body).read().await?;
+        Ok(sent.get("chat").unwrap_or(&sent)["message"].given("id").map(Into::into))
     }
 
     async fn upload(&self, file: &File) -> PlatformResult<Value> {

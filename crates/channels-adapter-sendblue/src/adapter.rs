@@ -8,8 +8,8 @@ use channels_adapter_kit::live::Live;
 use channels_adapter_kit::texting::{self, Posted};
 use channels_adapter_kit::webhook;
 use channels_core::adapter::{
-    Abilities, AdapterCx, DirectMessages, History, LateFailures, PlatformResult, Post, Profile, ReadBack, Received,
-    Refusal, Request, Started, Status,
+    Abilities, AdapterCx, DirectMessages, History, LateFailures, PlatformResult, Post, Profile, Reactions, ReadBack,
+    Received, Refusal, Request, Started, Status,
 };
 use channels_core::setup::Registrar;
 use channels_core::{
@@ -28,6 +28,7 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
 };
 
 const TEXT_UNITS: usize = 18_996;
+const FILE_BYTES: u64 = 100_000_000;
 
 /// A bot on one Sendblue number.
 ///
@@ -90,7 +91,9 @@ impl Adapter for Sendblue {
     }
 
     fn abilities(&self, thread: &ThreadRef) -> Abilities<'_> {
-        texting::abilities(thread, TEXT_UNITS, true)
+        let mut abilities = texting::abilities(thread, TEXT_UNITS, true);
+        abilities.file_bytes = FILE_BYTES;
+        abilities
     }
 
     async fn start(&self, cx: AdapterCx) -> PlatformResult<Started> {
@@ -119,6 +122,10 @@ impl Adapter for Sendblue {
     }
 
     fn history(&self) -> Option<&dyn History> {
+        Some(self)
+    }
+
+    fn reactions(&self) -> Option<&dyn Reactions> {
         Some(self)
     }
 

@@ -16,6 +16,7 @@ pub const API_SECRET: &str = "fake-key-secret";
 pub const SECRET: &str = "fake-webhook-secret";
 /// The account's number.
 pub const LINE: &str = "+15550100000";
+const TAPBACKS: [&str; 6] = ["love", "like", "dislike", "laugh", "emphasize", "question"];
 
 /// Starts a fake.
 pub async fn platform() -> std::io::Result<FakeSendblue> {
@@ -35,6 +36,8 @@ pub struct World {
     pub messages: Messages<Value>,
     /// The account's webhooks, by kind.
     pub webhooks: HashMap<String, Vec<Value>>,
+    /// Uploads, by URL.
+    pub files: HashMap<String, File>,
 }
 
 /// The number of the person in a conversation.
@@ -54,15 +57,35 @@ fn refuse(status: u16, message: &str) -> Reply {
 impl World {
     /// Adds a message, and gives it as a webhook carries it.
     pub fn add(&mut self, from: &str, to: &str, group: &str, content: &str) -> Value {
+        self.add_with(from, to, group, content, "")
+    }
+
+    fn add_with(&mut self, from: &str, to: &str, group: &str, content: &str, url: &str) -> Value {
         let (id, is_outbound) = (format!("handle-{}", self.messages.next_number()), from == LINE);
         let person = if is_outbound { to } else { from };
         let message = json!({
             "message_handle": id, "content": content, "from_number": from, "to_number": to, "number": person,
-            "sendblue_number": LINE, "group_id": group, "is_outbound": is_outbound, "service": "iMessage", "media_url": "",
+            "sendblue_number": LINE, "group_id": group, "is_outbound": is_outbound, "service": "iMessage", "media_url": url,
             "status": if is_outbound { "QUEUED" } else { "RECEIVED" }, "date_sent": jiff::Timestamp::now().to_string(),
         });
         self.messages.add(if group.is_empty() { person } else { group }, &id, message.clone());
         message
+    }
+
+    fn post(&mut self, to: &str, group: &str, body: &Value) -> Answer {
+        let (content, url) = (body.string("content"), body.given("media_url"));
+        let is_empty = url.map_or(content.is_empty(), |url| !self.files.contains_key(url));
+        if is_empty || content.encode_utf16().count() > 18_996 {
+            return Err(refuse(400, "Invalid content"));
+        }
+        Ok(self.add_with(LINE, to, group, content, url.unwrap_or_default()).into())
+    }
+
+    fn upload(&mut self, call: &Call) -> Answer {
+        let (_, file) = call.files.iter().find(|(field, _)| field == "file").ok_or_else(|| refuse(400, "No file"))?;
+        let url = format!("https://media.example/{}_{}", self.files.len(), file.name);
+        self.files.insert(url.clone(), file.clone());
+        Ok(Reply::new(201, json!({ "status": "OK", "media_url": url })))
     }
 
     fn list(&self, query: &Value) -> Answer {
@@ -83,7 +106,6 @@ impl World {
 impl channels_fake::World for World {
     fn answer(&mut self, call: &Call) -> Answer {
         let body = &call.body;
-        let fits = (1..=18_996).contains(&body.string("content").encode_utf16().count());
         match (call.method.as_str(), call.path.as_str()) {
             _ if (call.header("sb-api-key-id"), call.header("sb-api-secret-key")) != (API_KEY, API_SECRET) => {
                 Err(refuse(401, "Invalid credentials"))
@@ -99,17 +121,22 @@ impl channels_fake::World for World {
                 }
                 Ok(json!({ "status": "OK" }).into())
             }
+            ("POST", "/api/upload-file") => self.upload(call),
             _ if body["from_number"] != LINE => Err(refuse(400, "from_number is not one of the account's")),
             ("POST", "/api/send-typing-indicator") if body.given("number").is_some() => {
                 Ok(json!({ "status": "SENT" }).into())
             }
-            ("POST", "/api/send-message") if fits && body.string("number").contains(['+', '@']) => {
-                Ok(self.add(LINE, body.string("number"), "", body.string("content")).into())
-            }
-            ("POST", "/api/send-group-message")
-                if fits && self.messages.in_place(body.string("group_id")).next().is_some() =>
+            ("POST", "/api/send-reaction")
+                if TAPBACKS.contains(&body.string("reaction"))
+                    && self.messages.get(body.string("message_handle")).is_some() =>
             {
-                Ok(self.add(LINE, "", body.string("group_id"), body.string("content")).into())
+                Ok(json!({ "status": "OK" }).into())
+            }
+            ("POST", "/api/send-message") if body.string("number").contains(['+', '@']) => {
+                self.post(body.string("number"), "", body)
+            }
+            ("POST", "/api/send-group-message") if self.messages.in_place(body.string("group_id")).next().is_some() => {
+                self.post("", body.string("group_id"), body)
             }
             _ => Err(refuse(400, "Invalid request")),
         }
@@ -171,7 +198,12 @@ impl FakePlatform for FakeSendblue {
     }
 
     async fn seen(&self, _: &Wire, conversation: usize) -> Vec<Shown> {
-        self.replies(conversation).iter().map(|message| message.string("content").into()).collect()
+        let (replies, world) = (self.replies(conversation), self.server.world());
+        let shown = |message: &Value| {
+            let file = world.files.get(message.string("media_url"));
+            Shown::from(message.string("content")).with_files(file.map(|file| file.bytes.clone()))
+        };
+        replies.iter().map(shown).collect()
     }
 
     fn inject(&self, trouble: Trouble) {

@@ -84,3 +84,14 @@ async fn an_unconfirmed_delivery_is_in_doubt_and_no_error_quotes_the_message() {
         assert_eq!((error.failure, error.detail), (failure, format!("AgentPhone answered {detail}")));
     }
 }
+
+#[tokio::test]
+async fn a_message_with_no_id_is_heard_under_a_key_of_its_own() {
+    let (fake, adapter) = start().await;
+    let mut payload = fake.say(0, "Hi").value();
+    payload["data"]["messageId"] = Value::Null;
+    let first = event(&*adapter, &payload).await.unwrap().key;
+    assert_eq!(event(&*adapter, &payload).await.unwrap().key, first);
+    payload["data"]["receivedAt"] = "2026-01-01T00:00:01Z".into();
+    assert_ne!(event(&*adapter, &payload).await.unwrap().key, first);
+}

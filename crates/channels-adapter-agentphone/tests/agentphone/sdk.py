@@ -14,3 +14,4 @@ assert client.agents.get_webhook(agent).url == "https://a.example"
 client.conversations.send_typing(data.conversation_id)
 client.messages.send(agent_id=agent, to_number=data.from_number, from_number=data.to_number, body="Hello")
 assert client.conversations.get_messages(data.conversation_id).data[0].body == "Hello"
+client.messages.react(data.message_id, "like")

@@ -58,7 +58,7 @@ fn reaction(row: &Value) -> Option<Reaction> {
 impl Mac {
     fn author(&self, row: &Value) -> Author {
         let mut author = texting::author(row["handle"].string("address"));
-        author.is_self = row["isFromMe"] == true || self.addresses.iter().any(|own| *own == *author.id);
+        author.is_self = row["isFromMe"] == true || self.address.as_deref() == Some(&*author.id);
         author
     }
 

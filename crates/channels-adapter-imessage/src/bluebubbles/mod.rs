@@ -45,8 +45,8 @@ pub struct BlueBubbles {
 /// What the server said of itself at the start.
 struct Mac {
     bot_name: String,
-    /// The account's own, as far as the server knows them.
-    addresses: Vec<String>,
+    /// The account's own, if the server knows it.
+    address: Option<String>,
     has_private_api: bool,
 }
 
@@ -98,12 +98,12 @@ impl Adapter for BlueBubbles {
             return Err(Failure::Rejected.because("BlueBubbles is polled, so it needs `gateway` and a lasting process"));
         }
         let info = self.info().await?;
-        let addresses = ["detected_imessage", "detected_icloud"].iter().filter_map(|field| info.given(field));
-        let addresses: Vec<_> = addresses.map(str::to_lowercase).collect();
-        let who = addresses.first().map_or("a Mac", String::as_str);
+        // The Mac's iCloud account may be another one: that of its owner, who writes to the bot.
+        let address = info.given("detected_imessage").map(str::to_lowercase);
+        let who = address.as_deref().unwrap_or("a Mac");
         let summary = format!("{who} through BlueBubbles {}, by polling", info.string("server_version"));
         let has_private_api = info["private_api"] == true && info["helper_connected"] == true;
-        self.live.set(Mac { bot_name: cx.user_name().to_owned(), addresses, has_private_api });
+        self.live.set(Mac { bot_name: cx.user_name().to_owned(), address, has_private_api });
         Ok(Started { summary, ..Started::default() })
     }
 

@@ -3,11 +3,11 @@
 use channels_adapter_kit::api::multipart::Form;
 use channels_adapter_kit::api::{Answer, Reason, file_part};
 use channels_adapter_kit::json::Fields;
-use channels_adapter_kit::texting::{self, Posted};
+use channels_adapter_kit::texting::{self, Posted, file_name};
 use channels_core::adapter::{
     Content, DirectMessages, Downloads, Failure, PlatformResult, Post, Reactions, ReadBack, Status,
 };
-use channels_core::{Attachment, Bytes, File, InstallId, MessageId, ThreadRef, Timestamp, UserId, async_trait};
+use channels_core::{Attachment, Bytes, InstallId, MessageId, ThreadRef, Timestamp, UserId, async_trait};
 use serde_json::{Value, json};
 
 use super::BlueBubbles;
@@ -28,12 +28,6 @@ pub(super) fn reason(answer: &Answer) -> Option<Reason> {
         _ if answer.status.is_server_error() => reason.says(body.string("message")),
         _ => reason.says(said),
     })
-}
-
-/// The server makes a path of the name.
-fn file_name(file: &File) -> String {
-    let name = file.name.replace(|c: char| !c.is_alphanumeric() && !" ._-".contains(c), "_");
-    Some(name.trim_start_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("file").to_owned()
 }
 
 impl BlueBubbles {

@@ -68,7 +68,7 @@ impl World for Mac {
             }
             ("GET", ["server", "info"]) => success(json!({
                 "server_version": "1.9.9", "private_api": is_private, "helper_connected": is_private,
-                "detected_icloud": ACCOUNT, "detected_imessage": ACCOUNT,
+                "detected_icloud": "owner@example.com", "detected_imessage": ACCOUNT,
             })),
             ("POST", ["message", "query"]) => {
                 self.select(body, |row| body.list("where").iter().all(|it| meets(row, it)))

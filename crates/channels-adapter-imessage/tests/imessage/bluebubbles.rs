@@ -130,6 +130,13 @@ async fn a_reflected_reply_starts_no_turn_and_a_person_who_repeats_it_does() {
 }
 
 #[tokio::test]
+async fn the_owner_of_the_macs_icloud_account_is_heard() {
+    let bench = Bench::new().await;
+    bench.write(&chat(0), "Hi", json!({ "handle": { "address": "owner@example.com" } }));
+    assert_eq!(texts(&bench.catch_up().await), ["Hi"]);
+}
+
+#[tokio::test]
 async fn a_chats_style_decides_whether_it_is_direct_whatever_its_id() {
     let bench = Bench::new().await;
     for style in [json!(45), json!(43), Value::Null] {

@@ -59,11 +59,17 @@ impl channels_fake::World for World {
                 let line = json!({ "id": "line", "phone_number": LINE, "reputation": { "status": "HEALTHY" } });
                 Ok(json!({ "phone_numbers": [line] }).into())
             }
-            ("POST", ["v3", "messages"]) => {
+            ("POST", ["v3", "chats"]) if body["from"] != LINE => {
+                Err(refusal(403, 2006, "Phone number permission denied"))
+            }
+            ("POST", ["v3", path @ ("messages" | "chats")]) => {
                 let to = body["to"][0].as_str().filter(|to| to.starts_with('+') || to.contains('@'));
                 let to = to.ok_or_else(|| refusal(400, 1002, "Phone number must be in E.164 format"))?;
-                self.chats.insert(format!("chat-{to}"), vec![to.to_owned()]);
-                self.post(&format!("chat-{to}"), &body["message"])
+                let chat = format!("chat-{to}");
+                self.chats.insert(chat.clone(), vec![to.to_owned()]);
+                let sent = self.post(&chat, &body["message"])?;
+                let made = json!({ "chat": { "id": chat, "is_group": false, "message": sent["message"] } });
+                Ok(if *path == "chats" { Reply::new(201, made) } else { Reply::new(202, sent) })
             }
             (method, ["v3", "chats", chat, rest @ ..]) => {
                 let people = self.chats.get(*chat).ok_or_else(no_chat)?;
@@ -79,7 +85,7 @@ impl channels_fake::World for World {
                         Ok(json!({ "messages": latest, "next_cursor": (latest.len() == limit).then_some("more") })
                             .into())
                     }
-                    ("POST", ["messages"]) => self.post(chat, &body["message"]),
+                    ("POST", ["messages"]) => Ok(Reply::new(202, self.post(chat, &body["message"])?)),
                     ("POST" | "DELETE", ["typing"]) if people.len() == 1 => Ok(Reply::empty(204)),
                     _ => Err(refusal(403, 2005, "Access denied")),
                 }
@@ -157,7 +163,7 @@ impl World {
         id
     }
 
-    fn post(&mut self, chat: &str, message: &Value) -> Answer {
+    fn post(&mut self, chat: &str, message: &Value) -> Result<Value, Reply> {
         let is_valid = |part: &Value| match part.string("type") {
             "text" => (1..=10_000).contains(&part.string("value").encode_utf16().count()),
             "media" => self.files.get(part.string("attachment_id")).is_some_and(|file| !file.bytes.is_empty()),
@@ -169,7 +175,7 @@ impl World {
         let key = message.string("idempotency_key");
         let id = self.messages.keyed(key).map(str::to_owned).unwrap_or_else(|| self.add(chat, LINE, &message["parts"]));
         self.messages.note_key(key, &id);
-        Ok(Reply::new(202, json!({ "chat_id": chat, "message": self.messages.get(&id) })))
+        Ok(json!({ "chat_id": chat, "message": self.messages.get(&id) }))
     }
 
     fn subscribe(&mut self, id: Option<&str>, body: &Value) -> Answer {

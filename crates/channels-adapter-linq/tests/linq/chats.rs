@@ -201,3 +201,16 @@ async fn a_reply_that_fails_later_is_parked_and_can_be_sent_again() {
     runtime.control().retry(&parked.id).await.unwrap();
     assert!(fake.server.until(patience, || fake.replies(0).len() == 2).await);
 }
+
+#[tokio::test]
+async fn a_first_message_comes_from_a_number_that_is_served() {
+    let fake = fake::platform().await.unwrap();
+    let mut settings = fake.settings();
+    settings["phone_numbers"] = json!([LINE]);
+    let linq = (FACTORY.build)(settings, &Env::default()).unwrap().adapter;
+    linq.start(RecordingHost::new().cx()).await.unwrap();
+    let thread = linq.direct_messages().unwrap().open(&Default::default(), &person(5).as_str().into()).await.unwrap();
+    let bench = Bench { fake, linq };
+    assert!(bench.post(&thread, HELLO).await.unwrap().starts_with("message-"));
+    assert_eq!(bench.fake.server.calls("POST /v3/chats")[0].body["from"], LINE);
+}

@@ -20,6 +20,8 @@ assert.equal((await linq.chats.messages.send(chat, { message })).message.id, sen
 assert.equal((await linq.messages.retrieve(sent.message.id)).is_from_me, true)
 await linq.messages.addReaction(data.id, { operation: 'add', type: 'like' })
 await linq.messages.create({ to: ['+15550100009'], message: { parts: message.parts } })
+const first = { from: data.chat.owner_handle.handle, to: ['+15550100008'], message: { parts: message.parts } }
+assert.ok((await linq.chats.create(first)).chat.message.id)
 
 const file = await linq.attachments.create({ filename: 'a.png', content_type: 'image/png', size_bytes: 1 })
 await fetch(file.upload_url, { method: 'PUT', headers: file.required_headers, body: 'a' })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use channels_adapter_sendblue::fake::{self, FakeSendblue, LINE, SECRET, person, request};
 use channels_core::adapter::{Content, Failure, PlatformResult, Post, Role, SendKey, Text};
 use channels_core::settings::TextFormat;
-use channels_core::{Adapter, Event, EventKind, MessageId, MessageRef, ThreadKind, ThreadRef};
+use channels_core::{Adapter, Event, EventKind, File, MessageId, MessageRef, ThreadKind, ThreadRef, Timestamp};
 use channels_testkit::RecordingHost;
 use channels_testkit::adapter_suite::FakePlatform;
 use serde_json::{Value, json};
@@ -70,4 +70,19 @@ async fn a_location_is_described_and_another_line_is_left_alone() {
     );
     payload["sendblue_number"] = "+15559999999".into();
     assert_eq!(bench.event(&payload).await, None);
+}
+
+#[tokio::test]
+async fn a_file_gets_an_extension_and_is_found_by_its_name_after_a_restart() {
+    let (bench, since) = (Bench::new().await, Timestamp::now());
+    let (thread, key) = (bench.event(&bench.0.say(0, "Hi").value()).await.unwrap().thread, SendKey("k".into()));
+    let [sent, other] = ["Q3 chart?", "other"].map(|name| File::new(name, "image/jpeg", "a"));
+    let post = |file| Post { key: &key, content: Content::File(file), role: Role::Answer };
+    let id = bench.1.send(&thread, post(&sent)).await.unwrap();
+    assert_eq!(bench.0.replies(0)[0]["media_url"], "https://media.example/0_Q3_chart_.jpeg");
+
+    let restarted = bench.0.adapter().unwrap().adapter;
+    for (file, found) in [(&other, None), (&sent, id)] {
+        assert_eq!(restarted.read_back().unwrap().find(&thread, post(file), since).await.unwrap(), found);
+    }
 }

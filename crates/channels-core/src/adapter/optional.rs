@@ -135,6 +135,11 @@ pub struct HistoryMessage {
 pub trait Reactions: Send + Sync {
     /// Adds or removes a reaction, given as an emoji or by its short name. If it is already so, that is a success.
     async fn react(&self, thread: &ThreadRef, message: &MessageId, emoji: &str, add: bool) -> PlatformResult<()>;
+
+    /// Whether a reaction can be taken back. If not, [`Reactions::react`] is only asked to add.
+    fn can_remove(&self) -> bool {
+        true
+    }
 }
 
 /// Fetching attachments.

@@ -111,6 +111,9 @@ impl Host for SceneHost {
                 return Err(self.lacks("way to delete a message"));
             }
             Operation::React(..) if self.adapter().reactions().is_none() => return Err(self.lacks("reactions")),
+            Operation::React(_, _, false) if self.adapter().reactions().is_some_and(|them| !them.can_remove()) => {
+                return Err(self.lacks("way to remove a reaction"));
+            }
             _ => {}
         }
         let perform = |presenter: &mut Presenter<'_>| match operation {

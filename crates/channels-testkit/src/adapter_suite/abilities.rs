@@ -35,7 +35,7 @@ pub async fn a_reaction_can_be_added_and_removed_twice(fake: impl FakePlatform) 
     let stage = Stage::start(fake).await?;
     let Some(reactions) = stage.server.adapter.reactions() else { return skip("the adapter has no reactions") };
     stage.settle().await?;
-    for (emoji, add) in [("👍", true), ("+1", false)] {
+    for (emoji, add) in [("👍", true), ("+1", !reactions.can_remove())] {
         let calls = stage.fake.calls();
         // It may be repeated after a crash.
         for _ in 0..2 {
