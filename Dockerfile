@@ -7,7 +7,7 @@ RUN cargo build --locked --release --package channels-cli --features "$FEATURES"
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates \
+    && apt-get install --yes --no-install-recommends ca-certificates tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 channels \
     && useradd --uid 10001 --gid 10001 --home-dir /data --no-create-home channels \

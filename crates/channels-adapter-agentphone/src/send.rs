@@ -38,7 +38,7 @@ impl ReadBack for AgentPhone {
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
         let id =
             thread.route(CONVERSATION).ok_or_else(|| Failure::Rejected.because("the conversation has no id yet"))?;
-        let since = jiff::Timestamp::from_millisecond((since - Posted::SKEW).0 as i64).unwrap_or_default();
+        let since = jiff::Timestamp::from_millisecond(Posted::earliest(since).0 as i64).unwrap_or_default();
         let after = since.to_string();
         let call = self.api.get(&["v1", "conversations", id, "messages"]).query(&[("limit", "100"), ("after", &after)]);
         let page: Value = call.read().await?;

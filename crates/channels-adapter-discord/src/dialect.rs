@@ -6,8 +6,13 @@ use channels_core::markdown::{CodeMarks, CommonMark, Dialect, Fence, Layout, Lim
 pub(crate) const TEXT_LIMIT: Limit = Limit::utf16(2000);
 
 /// Discord has only three levels of heading, so all are written in bold.
-const BASE: CommonMark =
-    CommonMark { tables: false, headings: false, images: false, mass_mentions: &["@everyone", "@here"] };
+const BASE: CommonMark = CommonMark {
+    tables: false,
+    headings: false,
+    images: false,
+    mass_mentions: &["@everyone", "@here"],
+    ..CommonMark::FULL
+};
 
 pub(crate) struct DiscordMarkdown;
 

@@ -29,8 +29,13 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
 };
 
 /// Messages are sent as Markdown. Chat's older markup has no escapes, so literal text could not stay literal.
-pub(crate) const DIALECT: CommonMark =
-    CommonMark { tables: false, headings: false, images: false, mass_mentions: &["<users/all", "<chat-user"] };
+pub(crate) const DIALECT: CommonMark = CommonMark {
+    tables: false,
+    headings: false,
+    images: false,
+    joins_lines: true,
+    mass_mentions: &["<users/all", "<chat-user"],
+};
 /// A whole message holds 32,000 bytes.
 const TEXT: Limit = Limit::bytes(28_000);
 /// Leaves room for escapes.

@@ -12,7 +12,8 @@ use crate::json::Fields;
 pub const CONTENT_TYPE: &str = "application/vnd.microsoft.card.adaptive";
 
 /// What a `TextBlock` can show.
-const DIALECT: CommonMark = CommonMark { tables: false, headings: false, images: false, mass_mentions: &[] };
+const DIALECT: CommonMark =
+    CommonMark { tables: false, headings: false, images: false, joins_lines: true, mass_mentions: &[] };
 /// Hosts hide the buttons of a set after the fifth or sixth.
 const ROW: usize = 5;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use channels_core::adapter::{Abilities, Content, Failure, PlatformResult, Profile, StatusKind};
 use channels_core::markdown::{Limit, Plain};
 use channels_core::settings::ToolDisplayMode;
-use channels_core::{Attachment, AttachmentSource, Author, File, Message, MessageId, ThreadKind, ThreadRef};
+use channels_core::{Attachment, AttachmentSource, Author, File, Message, MessageId, ThreadKind, ThreadRef, Timestamp};
 use url::Url;
 
 use crate::content::{attachment, unreadable};
@@ -123,8 +123,10 @@ pub fn tapback_emoji(name: &str) -> &str {
 pub struct Posted(Confirmed);
 
 impl Posted {
-    /// How far the service's clock may be behind ours.
-    pub const SKEW: Duration = Duration::from_secs(5);
+    /// The earliest time of a message that can be that of a send which began at `since`. See [`crate::read_back`].
+    pub fn earliest(since: Timestamp) -> Timestamp {
+        Timestamp(since.0 / 1000 * 1000)
+    }
 
     /// Notes the id that a post got.
     pub fn note(&self, id: Option<&str>) -> Option<MessageId> {

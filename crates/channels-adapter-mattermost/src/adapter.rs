@@ -92,9 +92,8 @@ impl Mattermost {
         if config.catch_up > MOST_CATCH_UP {
             return Err(ConfigError::at("catch_up", "it can be 24 hours at most"));
         }
-        let mut profile = Profile::new(FACTORY.kind, "Mattermost");
-        // Only those with an account on the site can reach it.
-        profile.open_to_strangers = false;
+        // It counts as open to strangers, since a site's sign-up can be opened at any time.
+        let profile = Profile::new(FACTORY.kind, "Mattermost");
         Ok(Self {
             api: Api::new(profile.name, base)?.bearer(&token, BOT_TOKEN)?.errors(failure::reason),
             signer: HmacSha256::new(token.expose_secret()),

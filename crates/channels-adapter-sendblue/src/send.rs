@@ -44,7 +44,7 @@ impl Sendblue {
 #[async_trait]
 impl ReadBack for Sendblue {
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
-        let since = jiff::Timestamp::from_millisecond((since - Posted::SKEW).0 as i64).unwrap_or_default();
+        let since = jiff::Timestamp::from_millisecond(Posted::earliest(since).0 as i64).unwrap_or_default();
         let (latest, _) = self.latest(thread, Some(since.to_string())).await?;
         let ours = latest.iter().filter(|data| data["is_outbound"] == true && !has_failed(data));
         let Content::File(file) = post.content else {

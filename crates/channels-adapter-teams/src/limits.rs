@@ -6,7 +6,8 @@ use channels_core::adapter::{Call, Profile, Rate, RateScope, StatusKind};
 use channels_core::markdown::{CommonMark, Limit};
 
 /// A mention needs an entity beside the text, and we send none, so no text notifies anybody.
-pub(crate) const DIALECT: CommonMark = CommonMark { tables: false, headings: false, images: false, mass_mentions: &[] };
+pub(crate) const DIALECT: CommonMark =
+    CommonMark { tables: false, headings: false, images: false, joins_lines: true, mass_mentions: &[] };
 
 /// A whole activity holds 100 KB as UTF-16. This fits even if JSON escapes every character.
 pub(crate) const TEXT: Limit = Limit::utf16(24_000);

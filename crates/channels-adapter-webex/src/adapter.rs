@@ -33,8 +33,13 @@ pub const FACTORY: AdapterFactory = AdapterFactory {
     connect: setup::CONNECT,
 };
 
-pub(crate) const DIALECT: CommonMark =
-    CommonMark { tables: false, headings: true, images: false, mass_mentions: &["<@all", "<@groupMention"] };
+pub(crate) const DIALECT: CommonMark = CommonMark {
+    tables: false,
+    headings: true,
+    images: false,
+    joins_lines: true,
+    mass_mentions: &["<@all", "<@groupMention"],
+};
 pub(crate) const LIMIT: Limit = Limit::bytes(7439);
 const FILE_BYTES: u64 = 100_000_000;
 const HOUR: Duration = Duration::from_secs(3600);

@@ -52,7 +52,7 @@ impl BlueBubbles {
 #[async_trait]
 impl ReadBack for BlueBubbles {
     async fn find(&self, thread: &ThreadRef, post: Post<'_>, since: Timestamp) -> PlatformResult<Option<MessageId>> {
-        let rows = self.latest(thread, Some((since - Posted::SKEW).0)).await?;
+        let rows = self.latest(thread, Some(Posted::earliest(since).0)).await?;
         let ours = rows.iter().filter(|row| row["isFromMe"] == true && row["error"] == 0 && is_message(row));
         Ok(match post.content {
             Content::File(file) => {

@@ -27,13 +27,16 @@ pub struct CommonMark {
     pub headings: bool,
     /// See [`Layout::images`].
     pub images: bool,
+    /// See [`Layout::joins_lines`].
+    pub joins_lines: bool,
     /// See [`Layout::mass_mentions`].
     pub mass_mentions: &'static [&'static str],
 }
 
 impl CommonMark {
     /// Everything is supported, and `@everyone`, `@here` and `@channel` are mass mentions.
-    pub const FULL: Self = Self { tables: true, headings: true, images: true, mass_mentions: COMMON_MENTIONS };
+    pub const FULL: Self =
+        Self { tables: true, headings: true, images: true, joins_lines: false, mass_mentions: COMMON_MENTIONS };
 
     /// Whether `c`, between `before` and `after`, would be read as inline markup.
     fn is_markup(c: u8, before: &str, after: &str, guarded: bool, ends_line: bool) -> bool {
@@ -67,8 +70,8 @@ impl CommonMark {
 
 impl Dialect for CommonMark {
     fn layout(&self) -> Layout {
-        let Self { tables, headings, images, mass_mentions } = *self;
-        Layout { markdown: true, tables, headings, images, mass_mentions, ..Layout::PLAIN }
+        let Self { tables, headings, images, joins_lines, mass_mentions } = *self;
+        Layout { markdown: true, tables, headings, images, joins_lines, mass_mentions, ..Layout::PLAIN }
     }
 
     fn text(&self, out: &mut String, text: Text<'_>) {

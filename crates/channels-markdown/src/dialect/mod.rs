@@ -76,6 +76,8 @@ pub struct Layout {
     pub code_in_spans: bool,
     /// Whether a span may hold a line end. If not, it is closed and reopened.
     pub lines_in_spans: bool,
+    /// Whether the reader shows a single line end as a space. Then each is written as a hard break.
+    pub joins_lines: bool,
     /// What starts each line of a quote.
     pub quote: &'static str,
     /// What goes around the outermost quote instead.
@@ -94,6 +96,7 @@ impl Layout {
         images: false,
         code_in_spans: true,
         lines_in_spans: true,
+        joins_lines: false,
         quote: "> ",
         quote_tags: None,
         mass_mentions: &[],

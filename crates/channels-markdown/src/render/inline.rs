@@ -225,6 +225,9 @@ impl<'r> Writer<'r> {
         for &(_, span) in self.inline.open[..interrupted].iter().rev() {
             self.with.dialect.close(&mut self.out, span);
         }
+        if self.with.layout.joins_lines && !self.at_line_start && !self.out.ends_with("  ") {
+            self.out.push_str("  ");
+        }
         self.new_line(false);
         for &(_, span) in &self.inline.open[..interrupted] {
             self.with.dialect.open(&mut self.out, span);

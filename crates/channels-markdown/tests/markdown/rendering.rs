@@ -1,6 +1,6 @@
 //! What each dialect writes.
 
-use channels_markdown::{Dialect, Document, MAX_NESTING, Markers, Options, Plain};
+use channels_markdown::{CommonMark, Dialect, Document, MAX_NESTING, Markers, Options, Plain};
 
 use crate::support::*;
 
@@ -135,4 +135,18 @@ fn literal_text_is_escaped_for_a_dialect_with_markup() {
     let document = Document::literal("# *a* <b>\n1. c");
     assert_eq!(document.render(&FULL, Options::default()), "\\# \\*a\\* \\<b>\n1\\. c");
     assert_eq!(document.render(&HTML, Options::default()), "# *a* &lt;b&gt;\n1. c");
+}
+
+#[test]
+fn a_reader_that_joins_lines_gets_hard_breaks_outside_code() {
+    check(
+        &CommonMark { joins_lines: true, ..FULL },
+        &[
+            ("one\ntwo\n\nthree", "one  \ntwo\n\nthree"),
+            ("one  \ntwo", "one  \ntwo"),
+            ("> one\n> two", "> one  \n> two"),
+            ("- one\n- two", "- one\n- two"),
+            ("```\none\ntwo\n```", "```\none\ntwo\n```"),
+        ],
+    );
 }
