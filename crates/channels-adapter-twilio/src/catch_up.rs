@@ -27,12 +27,12 @@ pub(crate) async fn note_keyword(cx: &AdapterCx, form: &Value) -> Result<(), Ref
 #[async_trait]
 impl Backlog for Twilio {
     async fn since(&self, since: Timestamp) -> PlatformResult<Vec<Event>> {
-        let since = (since.0 / 1000).cast_signed();
+        let (since, number) = ((since.0 / 1000).cast_signed(), self.only_number().await?);
         let from = jiff::Timestamp::from_second(since).unwrap_or_default().to_string();
         let mut query = vec![("PageSize", "200"), ("DateSent>", &from)];
-        query.extend(self.number.as_deref().map(|number| ("To", number)));
+        query.extend(number.map(|number| ("To", number)));
         let is_ours = |one: &&Value| {
-            let is_to_us = self.number.is_some() || one["messaging_service_sid"].as_str() == self.service.as_deref();
+            let is_to_us = number.is_some() || one["messaging_service_sid"].as_str() == self.service.as_deref();
             // One that is still being received may lack its files. The next reading has it.
             is_to_us && one["direction"] == "inbound" && one["status"] != "receiving" && created(one) >= since
         };

@@ -49,6 +49,13 @@ impl Twilio {
         Ok(Holder::Number(self.own_number(number).await?.ok_or_else(missing)?))
     }
 
+    /// The one number whose texts come here, unless those of all the service's numbers do.
+    pub(crate) async fn only_number(&self) -> PlatformResult<Option<&str>> {
+        let has_both = self.number.is_some() && self.service.is_some();
+        let is_all = has_both && matches!(self.holder().await?, Holder::Service(_));
+        Ok(self.number.as_deref().filter(|_| !is_all))
+    }
+
     async fn point_at(&self, url: &str) -> PlatformResult<()> {
         let url = &*format!("{url}{RETRIES}");
         match self.holder().await? {

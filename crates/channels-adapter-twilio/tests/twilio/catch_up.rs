@@ -73,3 +73,13 @@ async fn the_log_gives_what_webhooks_would_in_order_and_no_keyword_of_a_service(
     let logged = bench.adapter.registrar().unwrap().backlog().unwrap().since(since).await.unwrap();
     assert_eq!((logged.len(), logged), (206, by_webhook));
 }
+
+#[tokio::test]
+async fn the_log_has_a_services_other_numbers_only_if_the_service_holds_the_webhook() {
+    let (bench, since) = (Bench::with(json!({ "messaging_service_sid": SERVICE })).await, Timestamp::now());
+    bench.fake.server.world().add(&phone(0), "+15550009999", "Hi", Value::Null);
+    let backlog = bench.adapter.registrar().unwrap().backlog().unwrap();
+    assert_eq!(backlog.since(since).await.unwrap().len(), 0);
+    bench.fake.server.world().service_url = Some(WEBHOOK.into());
+    assert_eq!(backlog.since(since).await.unwrap().len(), 1);
+}

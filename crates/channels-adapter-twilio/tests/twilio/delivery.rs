@@ -43,14 +43,16 @@ async fn erasing_a_person_removes_the_copies_of_what_they_were_sent_even_if_they
     until(async || (fake.replies(0).len() == 1 && fake.replies(1).len() == 3).then_some(())).await;
 
     let secrets = async || {
-        let items = channels_testkit::exported(&store).await.unwrap();
+        let items = channels_testkit::state_suite::exported(&store).await.unwrap();
         items.iter().map(|item| format!("{item:?}")).filter(|item| item.contains("secret")).collect::<Vec<_>>()
     };
     assert_ne!(secrets().await, [""; 0]);
     for user in [phone(0), phone(1)] {
         let who = Person { agent: "a".into(), channel: "twilio".into(), user: user.into(), ..Person::default() };
-        admin.erase(&who).await.unwrap();
+        admin.erase_person(&who).await.unwrap();
     }
+    // Twilio's log still has the question.
+    runtime.drain().await.unwrap();
     assert_eq!(secrets().await, [""; 0]);
 }
 

@@ -46,7 +46,7 @@ async fn calls_about_messages_use_only_the_fields_of_the_openapi_file() {
     bench.send(Content::File(&File::new("a", "image/png", "a"))).await.unwrap();
     bench.adapter.history().unwrap().read(&ann(), None, 9).await.unwrap();
     bench.register().await;
-    bench.register().await;
+    bench.adapter.registrar().unwrap().backlog().unwrap().since(Default::default()).await.unwrap();
     let spec = reference("twilio/api_v2010.trimmed.json");
     let path = &spec["paths"]["/2010-04-01/Accounts/{AccountSid}/Messages.json"];
     let form = &path["post"]["requestBody"]["content"]["application/x-www-form-urlencoded"]["schema"];

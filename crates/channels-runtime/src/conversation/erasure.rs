@@ -151,6 +151,18 @@ pub async fn erase(conversation: Arc<Conversation>, order: Inbound) {
 }
 
 impl Conversation {
+    /// Makes what is posted now the data of whomever the application opened this conversation with, if they have not
+    /// written. Copies of sends and parked work are erased only with their person.
+    pub async fn recall_recipient(&self) {
+        if self.read(|ledger| !ledger.saved.is_direct() || ledger.subject().is_some()) {
+            return;
+        }
+        let opened = self.record(&stored::record_of(self.key(), space::DIRECT, "")).await;
+        let prefix = super::person(self.key(), &UserId::default());
+        let user = opened.and_then(|opened| Some(UserId::from(opened.person?.strip_prefix(&prefix)?)));
+        self.update(|ledger| ledger.speaker = user);
+    }
+
     async fn erase(&self, number: u64, erasure: &Erasure) -> Result<(), Ended> {
         let Some(share) = self.update(|ledger| ledger.share(number, erasure)) else {
             self.update(|ledger| ledger.consume(number));

@@ -217,6 +217,7 @@ async fn dispatch(scene: &Arc<Scene>, mut events: Vec<Inbound>, route: Option<Ro
             Input::Pause => commands::pause(scene).await,
             Input::Resume => commands::resume(&staff::at_latest(scene)).await,
             Input::Post(body) => {
+                conversation.recall_recipient().await;
                 let post = |presenter: &mut crate::present::Presenter<'_>| {
                     if once(presenter.ledger, scene.number) {
                         host::remember_post(presenter, Remembered::answer(body.in_words()));
