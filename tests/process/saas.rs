@@ -123,6 +123,10 @@ async fn deployment_saas() {
 
     saas.ask(&server, "acme", "one").await;
     saas.hears("usage.recorded", "channel", "acme").await;
+    let send = |channel| saas.folder.channels(&["send", "--channel", channel, "--room", "501", "Shipped"]);
+    assert_has(&Process::ends_with(2, &mut send("nobody")).await, "nobody");
+    Process::ends_with(0, &mut send("acme")).await;
+    until("the post", || saas.telegram.replies(Chat::private(501)).iter().any(|reply| reply.text == "Shipped")).await;
     assert_lacks(&format!("{acme}{}{}", server.log(), server.stdout()), token);
     drop(server);
     for file in ["channels.db", "channels.db-wal"] {

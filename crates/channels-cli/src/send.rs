@@ -33,7 +33,7 @@ pub struct Args {
     /// The agent [default: the only one]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
-    /// The channel [default: the agent's only one]
+    /// The channel, or the id of a customer's install [default: the agent's only one]
     #[arg(long, value_name = "NAME")]
     channel: Option<String>,
     /// The workspace or account, for a channel with several
@@ -60,9 +60,13 @@ pub async fn run(args: &Args, file: Option<&Path>, env: &Env) -> Result<(), Fail
 
     let agents = api.call(api.client.get(api.url("agents"))).await?;
     let agent = choose("agent", args.agent.as_deref(), &agents["items"], "id")?;
-    let channel = choose("channel", args.channel.as_deref(), &agent["channels"], "name")?;
+    let channel = match args.channel.as_deref() {
+        // Installs are channels too, but are not listed with their agent. The server knows them.
+        Some(name) if !agent["installs"].is_null() => json!(name),
+        wanted => choose("channel", wanted, &agent["channels"], "name")?["name"].clone(),
+    };
     let to = json!({
-        "agent": agent["id"], "channel": channel["name"], "install": args.install.as_deref().unwrap_or_default(),
+        "agent": agent["id"], "channel": channel, "install": args.install.as_deref().unwrap_or_default(),
         "room": args.room, "topic": args.topic, "user": args.user, "thread": args.thread,
     });
     let words = match args.text.as_deref() {
@@ -95,6 +99,7 @@ fn choose<'a>(what: &str, wanted: Option<&str>, items: &'a Value, key: &str) -> 
     let (names, items): (Vec<_>, Vec<_>) = named.filter(|(name, _)| is_offered(name)).unzip();
     match (wanted, &*items) {
         (None, [only]) => Ok(*only),
+        (None, []) => Err(format!("say where to, with --{what}")),
         (None, _) => Err(format!("there are several {what}s; pass --{what} with one of {}", names.join(", "))),
         (Some(wanted), _) => (items.iter().copied().find(|item| item[key] == wanted))
             .ok_or_else(|| format!("there is no {what} {wanted:?}; {}", config::suggest(wanted, &names))),
