@@ -25,6 +25,9 @@ const SWEEP: usize = 16;
 const SWEEP_GAP: Duration = Duration::from_millis(250);
 /// The longest that a request is held back. The least patient platforms give up after three seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// How many of an install's waiting conversations start together. Turns that start together also end together, so a
+/// larger step would have a flood take the processor in bursts.
+const STEP: usize = 2;
 /// How often to look whether a sweep is due.
 const LOOK: Duration = Duration::from_secs(1);
 
@@ -34,11 +37,13 @@ pub struct Share {
     held: AtomicUsize,
     /// When its next request may be stored.
     next_request: Mutex<Option<Instant>>,
+    /// While its work waits in the store, when more of that may start.
+    next_step: Mutex<Option<Timestamp>>,
 }
 
 impl Share {
     pub fn new(most: usize) -> Self {
-        Self { most, held: AtomicUsize::new(0), next_request: Mutex::default() }
+        Self { most, held: AtomicUsize::new(0), next_request: Mutex::default(), next_step: Mutex::default() }
     }
 
     /// Spaces out a flood, which would otherwise fill the store's queue ahead of everyone else. It refuses nothing.
@@ -131,11 +136,10 @@ impl Agenda {
 impl Shared {
     /// Room for a conversation whose event has just come, unless others have waited longer.
     pub(super) fn seat_for_new(&self, channel: &LiveChannel) -> Option<Seat> {
-        if channel.install.is_none() {
-            return Some(Seat::new(self.workers.room_for_new()?, channel));
-        }
+        let Some(install) = &channel.install else { return Some(Seat::new(self.workers.room_for_new()?, channel)) };
+        let is_behind = install.share.next_step.lock().is_some();
         let due = self.workers.agenda.times.lock().due.get(&channel.id).copied();
-        if due.is_some_and(|due| due <= self.state.now()) { None } else { self.seat_in_share(channel) }
+        if is_behind || due.is_some_and(|due| due <= self.state.now()) { None } else { self.seat_in_share(channel) }
     }
 
     fn seat_in_share(&self, channel: &LiveChannel) -> Option<Seat> {
@@ -191,17 +195,25 @@ pub(super) async fn claim_once(shared: &Arc<Shared>) -> StateResult<Option<Times
 }
 
 async fn claim_for(shared: &Arc<Shared>, channel: &Arc<LiveChannel>, now: Timestamp) -> StateResult<()> {
-    let mut seats = Vec::from_iter(std::iter::from_fn(|| shared.seat_in_share(channel)));
+    let (Some(install), agenda) = (&channel.install, &shared.workers.agenda) else { return Ok(()) };
+    let (share, step) = (&install.share, if install.is_removed { usize::MAX } else { STEP });
+    let next_step = *share.next_step.lock();
+    if let Some(at) = next_step.filter(|at| *at > now && !install.is_removed) {
+        agenda.times.lock().due.insert(channel.id.clone(), at);
+        return Ok(());
+    }
+    let mut seats = Vec::from_iter(std::iter::from_fn(|| shared.seat_in_share(channel)).take(step));
     if seats.is_empty() {
         return Ok(());
     }
-    let agenda = &shared.workers.agenda;
     // Before the claim, so that a note which comes during it is kept.
     agenda.times.lock().due.remove(&channel.id);
     let claimed = shared.state.claim(std::slice::from_ref(&channel.id), seats.len(), shared.settings.lease_ttl).await;
     let claimed = claimed.inspect_err(|_| agenda.note(&channel.id, now))?;
+    let (is_full, pause) = (claimed.work.len() >= seats.len(), seats.len() as f64 / share.most as f64);
+    *share.next_step.lock() = is_full.then(|| now + Duration::from_secs_f64(pause));
     match claimed.next_due {
-        _ if claimed.work.len() >= seats.len() => agenda.note(&channel.id, now),
+        _ if is_full => agenda.note(&channel.id, now),
         Some(due) => agenda.note(&channel.id, due),
         // The seats that are left over may be another install's turn.
         None => agenda.room_returned(),
@@ -227,7 +239,7 @@ async fn sweep(shared: &Arc<Shared>, now: Timestamp) -> StateResult<()> {
         }
         for channel in shared.installed().iter().filter(|channel| channel.is_ready()) {
             let Some(share) = channel.install.as_ref().map(|install| &install.share) else { continue };
-            if share.held() == 0 {
+            if share.held() == 0 && share.next_step.lock().is_none() {
                 idle.push(channel.id.clone());
                 limit = limit.min(share.most);
             } else if is_poll {

@@ -47,7 +47,10 @@ async fn a_flood_keeps_to_its_share_across_a_crash_and_loses_nothing() {
     assert!(is_answered_at_once(&server, "other").await);
     assert_eq!(gate.waiting(), 4);
     gate.open();
-    pass(1.0).await;
+    pass(10.0).await;
+    let answered = people.iter().filter(|person| !person.seen().is_empty()).count();
+    assert!((40..50).contains(&answered), "four start each second, and {answered} are answered");
+    pass(20.0).await;
     assert!(people.iter().all(|person| person.seen() == ["ok"]));
 }
 
@@ -64,7 +67,7 @@ async fn floods_of_any_size_leave_room_for_a_newcomer() {
         settle().await;
         assert!(gate.waiting() < room && is_answered_at_once(&server, &format!("quiet{seed}")).await, "seed {seed}");
         gate.open();
-        pass(1.0).await;
+        settle().await;
         assert!(people.iter().all(|person| person.seen() == ["ok"]), "seed {seed}");
     }
 }
