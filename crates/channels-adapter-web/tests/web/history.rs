@@ -1,8 +1,11 @@
+use std::time::Duration;
+
+use channels_agent::{Agent, Server};
 use channels_core::{Button, Card, File};
-use channels_testkit::{Gate, Step};
+use channels_testkit::{Gate, ScriptedModel, Step};
 use serde_json::json;
 
-use crate::site::{PREFIX, Site, address, outline};
+use crate::site::{PREFIX, Site, World, address, ann_and_bo, outline};
 
 #[tokio::test(start_paused = true)]
 async fn pages_add_up_to_the_whole_conversation() {
@@ -132,4 +135,24 @@ async fn an_erased_user_has_no_history_and_no_list_of_conversations() {
     site.running.admin().erase_person(&ann).await.unwrap();
     assert_eq!(site.ann().get("session").await.json().await["conversations"], json!([]));
     assert_eq!((site.ann().history().await.len(), site.bo().history().await.len()), (0, 2));
+}
+
+#[tokio::test(start_paused = true)]
+async fn retention_expires_the_title_of_a_silent_conversation() {
+    let (world, hour) = (World::new(ScriptedModel::echo()), Duration::from_secs(3600));
+    let agent = Agent::builder("support").responder(world.model.clone()).retention(2 * hour).adapter(ann_and_bo());
+    let running = Server::new().agent(agent.build().unwrap()).state(world.state.clone()).start().await.unwrap();
+    let site = Site { world, running };
+    for ids in [&["old", "used"][..], &["used"], &["used"]] {
+        tokio::time::sleep(hour + hour / 10).await;
+        for id in ids {
+            site.ann().post("conversations", json!({ "id": id, "title": id })).await.json().await;
+        }
+    }
+    let listed = async || site.ann().get("session").await.json().await["conversations"].take();
+    assert_eq!(listed().await, json!([{ "id": "used", "title": "used" }]));
+    tokio::time::sleep(3 * hour).await;
+    assert_eq!(listed().await, json!([]));
+    let left = channels_testkit::state_suite::exported(&site.world.state).await.unwrap();
+    assert!(!format!("{left:?}").contains("used"), "{left:?}");
 }

@@ -38,6 +38,16 @@ pub trait AdapterHost: Send + Sync {
         true
     }
 
+    /// The agent's `retention`, for an adapter that keeps what people wrote.
+    fn retention(&self) -> Option<Duration> {
+        None
+    }
+
+    /// The time by the store's clock, which instances agree on.
+    fn now(&self) -> crate::Timestamp {
+        crate::Timestamp::now()
+    }
+
     /// Stores events that came by socket or poll. After `Ok` they may be acknowledged. It fails only for all
     /// threads alike, as when the store is down, so one full thread holds up no other.
     async fn accept(&self, events: Vec<Event>) -> Result<(), Refusal>;

@@ -7,7 +7,7 @@ use channels_core::adapter::transcript::Transcripts;
 use channels_core::adapter::{AdapterHost, Refusal};
 use channels_core::settings::Allow;
 use channels_core::state::{Expect, StateError, StateResult};
-use channels_core::{Author, Bytes, Event, ThreadRef, async_trait};
+use channels_core::{Author, Bytes, Event, ThreadRef, Timestamp, async_trait};
 
 use super::{ChannelScope, Connection, LiveChannel, Shared, ingest};
 use crate::conversation::person_in;
@@ -21,6 +21,7 @@ pub struct ChannelHost {
     public_url: Option<String>,
     gateway: bool,
     allow: Option<Allow>,
+    retention: Option<Duration>,
     is_tailed: bool,
 }
 
@@ -34,6 +35,7 @@ impl ChannelHost {
             public_url: shared.settings.public_url.as_ref().map(|url| url.trim_end_matches('/').to_owned()),
             gateway: channel.settings.gateway,
             allow: channel.settings.allow.clone(),
+            retention: channel.agent.settings.retention,
             is_tailed: channel.is_tailed(),
         }
     }
@@ -67,6 +69,14 @@ impl AdapterHost for ChannelHost {
 
     fn gateway(&self) -> bool {
         self.gateway
+    }
+
+    fn retention(&self) -> Option<Duration> {
+        self.retention
+    }
+
+    fn now(&self) -> Timestamp {
+        self.shared.upgrade().map_or_else(Timestamp::now, |shared| shared.state.now())
     }
 
     fn allowed(&self) -> &[String] {
