@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use channels_core::admin::{Install, InstallOffer, OfferedAdapter};
 use channels_core::agent::RunInfo;
+use channels_core::settings::Allow;
 use channels_core::{AdapterFactory, Channel, ConfigError, Env, Responder};
 use serde_json::{Map, Value};
 
@@ -158,6 +159,9 @@ impl AgentDefinition {
                 }
                 None if self.tools.iter().all(|tool| tool.spec.name != *name) => {
                     "is neither a tool nor a tool source of this agent"
+                }
+                None if self.tools.iter().any(|tool| tool.spec.name == *name && tool.senders != Allow::Anyone) => {
+                    "is only for some senders, and a customer can write as any of them"
                 }
                 _ => continue,
             };

@@ -105,7 +105,7 @@ pub fn check_rules(agent: &AgentDefinition, channel: &Channel) -> Result<(), Con
                 "set `run_as` too, which strangers' turns run under",
             ));
         }
-        let has_tools = !agent.tools.is_empty() || !agent.tool_sources.is_empty();
+        let has_tools = !agent.tools.is_empty() || !agent.tool_sources.is_empty() || agent.settings.hand_over.is_some();
         if room.answer_strangers && has_tools && room.tools.is_none() {
             return Err(ConfigError::at(
                 key + ".answer_strangers",

@@ -266,7 +266,12 @@ impl Ledger {
         self.meter.parked.increment(1);
         let parked = Parked { id: id.clone(), address, kind, reason: reason.to_owned(), at };
         self.emit(&AppEvent::WorkParked(parked.clone()), person.as_ref());
-        self.put(RecordKey::new(space::PARKED, &id), encode(&ParkedWork { parked, retry }), None, person.as_ref());
+        // What staff were to be shown is erased with the person whom it tells of.
+        let about = retry.first().and_then(Inbound::about).map(str::to_owned);
+        let person = about.or_else(|| person.map(|user| self.person(&user)));
+        let value = encode(&ParkedWork { parked, retry });
+        let record = Record { value, expires: None, owner: Some(owner(&self.key)), person };
+        self.staged.records.push((RecordKey::new(space::PARKED, &id), Some(record)));
         id
     }
 }

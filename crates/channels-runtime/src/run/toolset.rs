@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::agent::ToolSpec;
+use channels_core::settings::Allow;
 use channels_core::{AgentTool, Author, ThreadRef};
 
 use crate::conversation::Conversation;
@@ -27,6 +28,8 @@ pub async fn tools_for(conversation: &Conversation, sender: &Author, thread: &Th
     }
     let room = channel.settings.room_of(thread);
     tools.retain(|tool| tool.senders.permits(sender, thread) && rooms::offers(room, tool));
+    // A customer can write as anyone on a list.
+    tools.retain(|tool| !channel.is_install() || tool.senders == Allow::Anyone);
     tools
 }
 

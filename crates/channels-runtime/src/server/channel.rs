@@ -123,6 +123,11 @@ impl LiveChannel {
         self.started.get().is_some()
     }
 
+    /// Whether it is a customer's, who holds its secret and so can write as any sender.
+    pub fn is_install(&self) -> bool {
+        self.install.is_some()
+    }
+
     /// Whether it only stands in for an install that is being erased.
     pub(super) fn is_removed(&self) -> bool {
         self.install.as_ref().is_some_and(|install| install.is_removed)

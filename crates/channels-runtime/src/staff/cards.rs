@@ -34,8 +34,7 @@ pub fn show(presenter: &mut Presenter<'_>, approval: &PendingApproval, stage: To
     let (conversation, PendingApproval { code, call, requester, .. }) = (&presenter.scene.conversation, approval);
     let there = conversation.shared.channel_of(&to.agent, &to.channel);
     let display = there.map_or(ToolDisplayMode::Cards, |channel| channel.tool_display(false));
-    let platform = conversation.channel.adapter.profile().name;
-    let who = format!("{} ({platform}, {})", label(&requester.name), label(&requester.id));
+    let who = format!("{} ({}, {})", label(&requester.name), conversation.place(), label(&requester.id));
     let asked_by = (conversation.say_to_staff(Phrase::AskedBy, &[]), who);
     let for_staff = Scene { author: Author::default(), ..presenter.scene.clone() };
     let (body, _) = body_of(for_staff.tool_card(call, stage, display, Some(asked_by)));
@@ -43,9 +42,10 @@ pub fn show(presenter: &mut Presenter<'_>, approval: &PendingApproval, stage: To
     if let ToolStage::Approval { .. } = stage {
         let errand = Some(Box::new(Errand::Card { code: code.clone(), origin: approval.address.clone() }));
         let write = Write { track: true, errand, ..for_staff.approval_prompt(body, code) };
-        conversation.send_note(presenter.ledger, to, Note::Post { key: card, write });
+        conversation.post_at(presenter.ledger, to, Some(card), write, Some(&requester.id));
     } else {
-        conversation.post_at(presenter.ledger, to, Write::new(body, Role::Progress).replacing(MessageRef::Sent(card)));
+        let write = Write::new(body, Role::Progress).replacing(MessageRef::Sent(card));
+        conversation.post_at(presenter.ledger, to, None, write, Some(&requester.id));
     }
     match stage {
         // A page shows an outcome only for a call that it knows.

@@ -42,6 +42,7 @@ async fn pass_back(scene: &Scene, replies: &[&Message], releases: bool) {
     let Some(id) = conversation.read(|ledger| ledger.saved.desk.clone()) else { return };
     let record = conversation.record(&RecordKey::new(space::HAND_OVER, &id)).await;
     let info: Option<HandOverInfo> = record.and_then(|record| decode(&record.value).ok());
+    let info = info.filter(|info| !conversation.shared.is_being_erased(&info.address));
     let mut parcels = Vec::new();
     if let Some(HandOverInfo { person, .. }) = &info {
         let name = name_of(&scene.author);

@@ -13,7 +13,7 @@ use super::relay::{self, name_of};
 use super::{HandOver, TOOL, desk};
 use crate::conversation::{Conversation, Ledger};
 use crate::present::{Presenter, Scene};
-use crate::stored::{self, Body, Errand, HandedOver, Note, Remembered, Said, Write, cut, encode, space};
+use crate::stored::{self, Body, Errand, HandedOver, Remembered, Said, Write, cut, encode, space};
 use crate::{Phrase, rooms, turn};
 
 /// How many of the latest messages staff are shown.
@@ -71,7 +71,7 @@ fn begin(presenter: &mut Presenter<'_>, room: Address, reason: String) {
     let card = Card::new(title(conversation, &held.info)).field(say(Phrase::StaffReason), &held.info.reason);
     let errand = Some(Box::new(Errand::Desk { id: held.info.id.clone(), origin: held.info.address.clone() }));
     let write = Write { track: true, errand, ..Write::new(Body::Card { card, fallback: None }, Role::Notice) };
-    conversation.send_note(ledger, &held.room, Note::Post { key: SendKey(held.info.id.clone()), write });
+    conversation.post_at(ledger, &held.room, Some(SendKey(held.info.id.clone())), write, Some(&scene.author.id));
     let history = history(conversation, ledger, scene.thread.is_direct());
     tell_staff(conversation, ledger, &held, Body::Plain(history));
     let help = say(Phrase::StaffHelp);
@@ -92,8 +92,8 @@ fn news(held: &HandedOver) -> admin::HandOver {
 }
 
 fn title(conversation: &Conversation, info: &HandOverInfo) -> String {
-    let platform = conversation.channel.adapter.profile().name;
-    conversation.say_to_staff(Phrase::StaffTitle, &[("name", &name_of(&info.person)), ("platform", platform)])
+    conversation
+        .say_to_staff(Phrase::StaffTitle, &[("name", &name_of(&info.person)), ("platform", &conversation.place())])
 }
 
 /// Someone's words after their name. Later lines are indented, so that none passes for another speaker's.
@@ -123,7 +123,8 @@ fn in_desk(id: &str, title: String, body: Body) -> Write {
 }
 
 fn tell_staff(conversation: &Conversation, ledger: &mut Ledger, held: &HandedOver, body: Body) {
-    conversation.post_at(ledger, &held.room, in_desk(&held.info.id, title(conversation, &held.info), body));
+    let write = in_desk(&held.info.id, title(conversation, &held.info), body);
+    conversation.post_at(ledger, &held.room, None, write, Some(&held.info.person.id));
 }
 
 /// Passes what a person wrote to the desk, if the conversation is with staff.
@@ -151,7 +152,7 @@ pub fn pass_reply(presenter: &mut Presenter<'_>, id: &str, body: Body) {
         if let Some(HandOver { to, .. }) = &conversation.agent().settings.hand_over {
             let notice = Body::Markdown(conversation.say_to_staff(Phrase::StaffTooLate, &[]));
             let room = rooms::room_address(&conversation.agent().id, to);
-            conversation.post_at(presenter.ledger, &room, in_desk(id, String::new(), notice));
+            conversation.post_at(presenter.ledger, &room, None, in_desk(id, String::new(), notice), None);
         }
         return;
     };

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use channels_core::adapter::SendKey;
-use channels_core::{Address, Author, ConfigError, Destination};
+use channels_core::{Address, Author, ConfigError, Destination, UserId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -79,8 +79,17 @@ impl Conversation {
         ledger.forward(self.shared.own_event(to, Author::default(), Input::Staff(Box::new(note)), key));
     }
 
-    fn post_at(&self, ledger: &mut Ledger, to: &Address, write: Write) {
-        self.send_note(ledger, to, Note::Post { key: SendKey(stored::unique()), write });
+    /// Has the conversation at `to` post something, which is the data of `about` if it has to be parked.
+    fn post_at(&self, ledger: &mut Ledger, to: &Address, key: Option<SendKey>, write: Write, about: Option<&UserId>) {
+        let about = about.filter(|user| !user.is_empty()).map(|user| ledger.person(user));
+        let key = key.unwrap_or_else(|| SendKey(stored::unique()));
+        self.send_note(ledger, to, Note::Post { key, write: Write { about, ..write } });
+    }
+
+    /// Where a person writes from. An install is named, since its customer can give a sender any name and id.
+    fn place(&self) -> String {
+        let platform = self.channel.adapter.profile().name;
+        if self.channel.is_install() { format!("{platform}/{}", self.channel.name) } else { platform.to_owned() }
     }
 
     /// A phrase for staff, whose language is the agent's own.

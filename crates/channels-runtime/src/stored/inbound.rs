@@ -1,7 +1,7 @@
 use channels_core::{Author, EventKind, Message, ThreadRef, Timestamp, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Note, Outgoing};
+use super::{Body, Note, Op, Outgoing};
 
 /// An entry of the inbox.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +61,21 @@ impl Inbound {
     /// Whose it is, unless it is the application's own.
     pub fn user(&self) -> Option<&UserId> {
         Some(&self.author.id).filter(|id| !id.is_empty())
+    }
+
+    /// The person of another conversation whom it would post about.
+    pub fn about(&self) -> Option<&str> {
+        match &self.input {
+            Input::Resend(sends) => match &sends.first()?.op {
+                Op::Write(write) => write.about.as_deref(),
+                _ => None,
+            },
+            Input::Staff(note) => match &**note {
+                Note::Post { write, .. } => write.about.as_deref(),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     /// Its author, if the platform says that they did something in the thread.

@@ -59,6 +59,9 @@ pub struct Write {
     pub approval: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub errand: Option<Box<Errand>>,
+    /// The person of another conversation whom it tells of, by their name across the store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -176,7 +179,7 @@ impl Outgoing {
 
 impl Write {
     pub fn new(body: Body, role: Role) -> Self {
-        Self { body, role, from: 0, replace: None, track: false, approval: None, errand: None }
+        Self { body, role, from: 0, replace: None, track: false, approval: None, errand: None, about: None }
     }
 
     /// Whether it is what a person waits for, and no notice or progress.

@@ -227,6 +227,8 @@ impl Press {
             (None, Some(card)) => card.thread.is_direct() || (self.is_let_in() && !is_requester),
             (None | Some(Approvers::Requester), _) => self.is_let_in() && is_requester,
             (Some(Approvers::Anyone), _) => self.is_let_in(),
+            // A customer can press as anyone on the list.
+            (Some(Approvers::Only(_)), _) if channel.is_install() && matches!(self.origin, Origin::Here) => false,
             (Some(named), _) => {
                 shield::call("the approvers' rule", || named.permit(author, &approval.requester, &approval.call))
                     == Some(true)

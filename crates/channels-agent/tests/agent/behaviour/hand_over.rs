@@ -142,6 +142,12 @@ async fn a_staff_room_that_cannot_be_reached_ends_it_at_once() {
     pass(5.0).await;
     assert!(ann.seen()[1].starts_with("Nobody is available"), "{:?}", ann.seen());
     assert!(!server.control().parked(None, 9).await.unwrap().is_empty());
+
+    let person = Person { agent: "support".into(), channel: "memory".into(), user: "ann".into(), ..Person::default() };
+    assert!(!server.admin().export_person(&person).await.unwrap().parked.is_empty());
+    server.admin().erase_person(&person).await.unwrap();
+    assert_eq!(server.control().parked(None, 9).await.unwrap(), []);
+    assert!(!shop.world.stored().contains("a person, please"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -195,6 +201,16 @@ async fn crashes_and_slow_sends_lose_repeat_and_reorder_nothing() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn strangers_reach_staff_only_if_the_rule_names_the_tool() {
+    use channels_agent::Room;
+    let shop = Shop::new();
+    let build = |room| shop.agent().adapter(MemoryAdapter::new().named("forum").in_room("*", room)).build();
+    let room = || Room::new().run_as("triage").answer_strangers(true);
+    assert_eq!(build(room()).unwrap_err().key.unwrap(), "adapters.forum.rooms.*.answer_strangers");
+    assert!(build(room().tools(["hand_over"])).is_ok());
 }
 
 #[test]

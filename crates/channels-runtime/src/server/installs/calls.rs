@@ -53,6 +53,11 @@ pub async fn remove(shared: &Arc<Shared>, agent: &str, name: &str) -> AdminResul
     let id = registry(shared, agent).map(|_| format!("{agent}/{name}"))?;
     let change = |stored: &mut Option<Stored>| {
         let stored = stored.as_mut().ok_or_else(unknown)?;
+        // The agent got that channel after the install was added, and both keep their state under one name.
+        if shared.channel(&id).is_some_and(|channel| !channel.is_install()) {
+            let why = format!("the agent's own channel {name} would be erased with it; rename that channel first");
+            return Err(AdminError::Invalid(why));
+        }
         let is_news = stored.sealed.take().is_some();
         (stored.revision, stored.changed) = (unique(), shared.state.now());
         stored.announce(shared, &id, AppEvent::InstallRemoved, None);

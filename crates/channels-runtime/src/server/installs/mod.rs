@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use channels_adapter_kit::seal::Sealer;
-use channels_core::ConfigError;
 use channels_core::tools::Account;
+use channels_core::{Address, ConfigError};
 use parking_lot::RwLock;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
@@ -118,6 +118,11 @@ impl Registry {
 }
 
 impl Shared {
+    /// Whether this is a conversation of a removed install, which sends nothing more.
+    pub fn is_being_erased(&self, at: &Address) -> bool {
+        self.channel(&format!("{}/{}", at.agent, at.channel)).is_some_and(|channel| channel.is_removed())
+    }
+
     /// The installs' channels.
     pub(super) fn installed(&self) -> Vec<Arc<LiveChannel>> {
         let Some(registry) = &self.installs else { return Vec::new() };

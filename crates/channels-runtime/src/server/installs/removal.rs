@@ -113,7 +113,10 @@ async fn erase_records(shared: &Shared, id: &str) -> AdminResult<()> {
             let mut page = shared.state.list(space, Some(&after), PAGE).await?;
             page.retain(|(name, _)| !is_by_name || name.starts_with(&own));
             next = page.last().filter(|_| page.len() == PAGE).map(|(name, _)| name.clone());
-            page.retain(|(_, record)| is_by_name || record.owner.as_ref().is_some_and(|it| it.starts_with(&own)));
+            // Work that is parked in a staff room is that room's, but tells of a person of this install.
+            page.retain(|(_, record)| {
+                is_by_name || record.owner.iter().chain(&record.person).any(|it| it.starts_with(&own))
+            });
             for (name, record) in page {
                 match Some(&record.value).filter(|_| space == space::PARKED).map(|value| decode(value)) {
                     Some(Ok(work)) => discard_parked(shared, &work).await?,

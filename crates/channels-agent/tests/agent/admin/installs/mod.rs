@@ -3,6 +3,7 @@
 mod lifecycle;
 mod safety;
 mod shares;
+mod staff;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -56,12 +56,29 @@ async fn an_install_with_tools_must_say_who_may_use_it() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_removal_never_erases_a_channel_of_the_agents_own() {
+    let world = world();
+    let server = start(&world, host(&world)).await;
+    add(&server, "acme").await;
+    world.crash(server).await;
+    let server = start(&world, host(&world).adapter(world.chat.clone().named("acme"))).await;
+    world.chat.dm("ann").say("a keepsake").await;
+    settle().await;
+    let refusal = server.admin().remove_install("support", "acme").await.unwrap_err();
+    assert!(refusal.to_string().contains("rename that channel"), "{refusal}");
+    pass(120.0).await;
+    assert!(!holding(&world.state, "a keepsake").await.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_mistake_in_the_offer_is_named_at_start_up() {
     let world = world();
     let key = |agent: AgentBuilder| agent.build().unwrap_err().key.unwrap();
     let misspelt = InstallAdapter::new(FACTORY, ["tokn"]).named("x");
     assert_eq!(key(host(&world).installs(misspelt)), "installs.adapters.x.accept");
     assert_eq!(key(host(&world).install_tools(["rm"])), "installs.tools");
+    let guarded = Diary::default().tool("rm").only_for(["ann"]);
+    assert_eq!(key(host(&world).tool(guarded).install_tools(["rm"])), "installs.tools");
     assert_eq!(key(host(&world).runs_per_install(0)), "installs.max_concurrent_runs");
     let unkeyed = world.server(host(&world)).start().await.err().unwrap();
     assert!(unkeyed.message.starts_with("CHANNELS_ENCRYPTION_KEY is not set"));
