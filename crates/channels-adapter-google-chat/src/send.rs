@@ -23,18 +23,13 @@ fn of_message(failed: Failed) -> PlatformError {
     if failed.status == 404 { Failure::MessageGone.because(failed.error.detail) } else { failed.error }
 }
 
-/// Markdown joins two lines unless the first ends in two spaces.
-fn with_breaks(text: &str) -> String {
-    Vec::from_iter(text.split("\n\n").map(|paragraph| paragraph.replace('\n', "  \n"))).join("\n\n")
-}
-
 impl GoogleChat {
     pub(crate) fn body(&self, content: Content<'_>) -> PlatformResult<Value> {
         let markdown = |text: &str| json!({ "text": text, "markupSyntax": "MARKUP_SYNTAX_MARKDOWN" });
         Ok(match content {
             Content::Text(text) if text.format == TextFormat::Markdown => markdown(text.body),
             Content::Text(Text { body, mass_mentions, .. }) => {
-                markdown(&with_breaks(&Document::literal(body).render(&DIALECT, Options { mass_mentions })))
+                markdown(&Document::literal(body).render(&DIALECT, Options { mass_mentions }))
             }
             Content::Card(card) => {
                 let written = card::write(card, self.session.get()?.endpoint.as_deref().unwrap_or("press"))?;

@@ -88,6 +88,7 @@ impl Intake<'_> {
                 Err(error) if error.failure == Failure::Rejected => None,
                 Err(error) => return Err(error),
             });
+            self.save().await;
         }
         Ok(())
     }

@@ -181,7 +181,7 @@ impl<'a> Intake<'a> {
         }
     }
 
-    async fn save(&mut self) {
+    pub async fn save(&mut self) {
         let Ok(live) = self.discord.live.get() else { return };
         if let Err(error) = self.progress.save(self.cx, &live.id).await {
             tracing::warn!("the gateway's position was not saved: {error}");

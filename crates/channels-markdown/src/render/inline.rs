@@ -203,7 +203,7 @@ impl<'r> Writer<'r> {
         let mut at = 0;
         for line in text.split('\n') {
             if at > 0 {
-                self.break_line();
+                self.break_line(line.is_empty() && at < text.len());
             }
             let (start, end) = (self.out.len(), at + line.len());
             let line = Text {
@@ -220,12 +220,12 @@ impl<'r> Writer<'r> {
         }
     }
 
-    fn break_line(&mut self) {
+    fn break_line(&mut self, ends_paragraph: bool) {
         let interrupted = if self.with.layout.lines_in_spans { 0 } else { self.inline.open.len() };
         for &(_, span) in self.inline.open[..interrupted].iter().rev() {
             self.with.dialect.close(&mut self.out, span);
         }
-        if self.with.layout.joins_lines && !self.at_line_start && !self.out.ends_with("  ") {
+        if self.with.layout.joins_lines && !ends_paragraph && !self.at_line_start && !self.out.ends_with("  ") {
             self.out.push_str("  ");
         }
         self.new_line(false);
