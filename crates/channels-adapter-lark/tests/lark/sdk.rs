@@ -1,6 +1,7 @@
 //! The fake shares its cipher and its frames with the adapter, so the vendor's SDK is the check on both.
 
 use std::process::Command;
+use std::time::Duration;
 
 use crate::support::*;
 
@@ -11,7 +12,6 @@ async fn larks_own_sdk_holds_a_conversation_with_the_fake() {
     let request = signed(&bot.write(DM, None, "text", json!({ "text": "by webhook" })).to_string(), ENCRYPT_KEY);
     let headers: Value = request.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
     let pushed = bot.write(GROUP, None, "text", json!({ "text": "@_user_1 by socket" }));
-    bot.fake.server.world().push(&pushed.to_string(), 1);
 
     let input = json!({
         "appId": APP_ID, "appSecret": APP_SECRET, "encryptKey": ENCRYPT_KEY, "domain": bot.fake.server.url(),
@@ -20,12 +20,16 @@ async fn larks_own_sdk_holds_a_conversation_with_the_fake() {
     let mut node = Command::new("node");
     node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lark/sdk.cjs")).arg(input.to_string());
     node.env("NODE_PATH", std::env::var_os("CHANNELS_NODE_MODULES").unwrap()).env("no_proxy", "127.0.0.1");
-    let output = tokio::task::spawn_blocking(move || node.output()).await.unwrap().unwrap();
-    assert!(output.status.success(), "{output:?}");
+    let node = tokio::task::spawn_blocking(move || node.output());
+    // The SDK misses a frame that arrives together with the handshake.
+    let has_pinged = bot.fake.server.until(Duration::from_secs(30), || bot.fake.server.world().pings > 0).await;
+    bot.fake.server.world().push(&pushed.to_string(), 1);
+    let output = node.await.unwrap().unwrap();
+    assert!(has_pinged && output.status.success(), "{output:?}");
 
     let world = bot.fake.server.world();
     let thread = world.messages.in_place(pushed["event"]["message"]["message_id"].as_str().unwrap());
     let [reply, file] = Vec::from_iter(thread.map(|message| world.view(message))).try_into().unwrap();
     assert_eq!((&*reply.text, &*file.files[0]), ("by webhook, by socket", &b"figures"[..]));
-    assert!(world.pings > 0 && world.answers.values().eq([&json!(200)]), "{:?}", world.answers);
+    assert!(world.answers.values().eq([&json!(200)]), "{:?}", world.answers);
 }
