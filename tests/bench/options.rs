@@ -14,6 +14,8 @@ const QUICK: usize = 10;
 pub struct Options {
     pub is_quick: bool,
     pub has_peers: bool,
+    /// Servers get SIGTERM instead of SIGKILL, so that a profiler around them can write its file.
+    pub is_graceful: bool,
     pub seed: u64,
     pub chart: Option<PathBuf>,
     /// None means all.
@@ -36,6 +38,7 @@ fn parse(mut words: impl Iterator<Item = String>) -> Result<Options, String> {
         let mut value = || words.next().ok_or_else(|| format!("{word} needs a value"));
         match word.as_str() {
             "--quick" => options.is_quick = true,
+            "--graceful" => options.is_graceful = true,
             "--peers" => options.has_peers = true,
             "--seed" => options.seed = value()?.parse().map_err(|_| "--seed needs a whole number")?,
             "--chart" => options.chart = Some(value()?.into()),

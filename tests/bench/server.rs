@@ -12,7 +12,7 @@ use axum::http::HeaderMap;
 use parking_lot::Mutex;
 
 use crate::http::{Client, Exchange};
-use crate::options::{binary, program};
+use crate::options::{binary, options, program};
 use crate::peers;
 use crate::usage::Usage;
 
@@ -44,7 +44,7 @@ impl Side {
 
     fn command(self, address: SocketAddr) -> Command {
         match self {
-            Self::Binary => binary(&["serve", "--listen", &address.to_string()]),
+            Self::Binary => binary(&["serve", "--config", "channels.toml", "--listen", &address.to_string()]),
             Self::Library => program("bench-library"),
             Self::Floor => program("bench-relay"),
             Self::Mastra => peers::command("mastra.js"),
@@ -119,7 +119,11 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.process.kill().unwrap();
+        if options().is_graceful {
+            Command::new("kill").arg(self.process.id().to_string()).status().unwrap();
+        } else {
+            self.process.kill().unwrap();
+        }
         self.process.wait().unwrap();
         // Only errors and warnings are logged, and a peer gives the same one at every start.
         static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());

@@ -10,35 +10,43 @@ use crate::Result;
 use crate::trials::run;
 
 const SCRIPT: &str = "crates/channels-cli/layout.ld";
-/// Start-up, idling, and turns on each adapter and each provider's protocol.
-const MEASURES: &[&str] = &["start", "streamed", "paced", "tool", "chatter", "adapters", "providers"];
+/// Start-up, idling and turns. `start` is run in full, since some chores come only after seconds.
+const PLAIN: [&[&str]; 2] = [&["start"], &["--quick", "streamed", "telegram", "paced", "chatter"]];
+const REST: &[&str] = &["--quick", "tool", "adapters", "providers"];
 
 pub fn write(root: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (binary, map, wrapper) = ["channels", "map", "wrapper"].map(|name| folder.path().join(name)).into();
+    // Callgrind does not count the code that the script has moved as the binary's.
+    fs::write(root.join(SCRIPT), script::write("", &BTreeSet::new(), &BTreeSet::new()))?;
     let mut build = crate::cargo_command();
     build.current_dir(root).args(["rustc", "--release", "--package", "channels-cli", "--bin", "channels", "--"]);
     build.arg(format!("-Clink-arg=-Wl,-Map={}", map.display())).arg(format!("--emit=link={}", binary.display()));
     run(&mut build)?;
 
-    // The benchmark kills its servers, so each writes down what has run as it goes.
     let callgrind = "valgrind -q --tool=callgrind --dump-instr=yes --dump-line=no --compress-pos=no \
-                     --compress-strings=no --dump-every-bb=1000000";
+                     --compress-strings=no";
     let lines = format!(
         "#!/bin/sh\nd=$(dirname \"$0\")\nexec {callgrind} --callgrind-out-file=\"$d/ran.%p\" \"$d/channels\" \"$@\"\n"
     );
     fs::write(&wrapper, lines)?;
     fs::set_permissions(&wrapper, fs::metadata(&binary)?.permissions())?;
-    crate::bench::bench(root, &[&["--quick", "--binary", &wrapper.to_string_lossy()], MEASURES].concat())?;
 
-    let mut ran = BTreeSet::new();
-    for entry in fs::read_dir(folder.path())? {
-        let entry = entry?;
-        if entry.file_name().to_string_lossy().starts_with("ran.") {
-            ran.extend(instructions(&fs::read_to_string(entry.path())?, &binary));
+    // All that has run so far. Callgrind writes it down when a server ends by itself.
+    let after = |measures: &[&str]| -> Result<BTreeSet<u64>> {
+        crate::bench::bench(root, &[&["--graceful", "--binary", &wrapper.to_string_lossy()], measures].concat())?;
+        let mut ran = BTreeSet::new();
+        for entry in fs::read_dir(folder.path())? {
+            let entry = entry?;
+            if entry.file_name().to_string_lossy().starts_with("ran.") {
+                ran.extend(instructions(&fs::read_to_string(entry.path())?, &binary));
+            }
         }
-    }
-    Ok(fs::write(root.join(SCRIPT), script::write(&fs::read_to_string(map)?, &ran))?)
+        Ok(ran)
+    };
+    after(PLAIN[0])?;
+    let (plain, all) = (after(PLAIN[1])?, after(REST)?);
+    Ok(fs::write(root.join(SCRIPT), script::write(&fs::read_to_string(map)?, &plain, &all))?)
 }
 
 /// The addresses in one of callgrind's dumps that belong to this binary.
