@@ -1,4 +1,6 @@
 use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,7 +18,7 @@ macro_rules! id {
             }
         }
 
-        impl std::ops::Deref for $name {
+        impl Deref for $name {
             type Target = str;
             fn deref(&self) -> &str {
                 &self.0
@@ -104,7 +106,31 @@ pub enum ThreadKind {
 
 /// What an adapter needs to reply and nobody else reads: a service URL, a recipient, the message to quote.
 /// It is stored with each event and each send, so it holds no long-lived secret.
-pub type Route = BTreeMap<String, String>;
+/// It is a map whose clones share it until one is changed, since a turn holds its thread in many places.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Route(Arc<BTreeMap<String, String>>);
+
+impl Route {
+    /// Whether it holds nothing.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Deref for Route {
+    type Target = BTreeMap<String, String>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Route {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        Arc::make_mut(&mut self.0)
+    }
+}
 
 /// A thread, and how to reach it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -127,7 +153,7 @@ impl ThreadRef {
     /// A room itself.
     pub fn new(kind: ThreadKind, room: impl Into<RoomId>) -> Self {
         let id = ThreadId { install: InstallId::default(), room: room.into(), topic: None };
-        Self { id, kind, route: Route::new(), continues: None }
+        Self { id, kind, route: Route::default(), continues: None }
     }
 
     /// Narrows it to one thread or topic.

@@ -67,7 +67,9 @@ async fn handle(Extract(state): Extract<Shared>, request: Parts, body: Bytes) ->
             let mut state = state.lock();
             (state.scopes_header(), Json(state.answer(&call))).into_response()
         }
-        "api" => Json(state.lock().answer(&call)).into_response(),
+        "api" => {
+            ([(CONTENT_TYPE, "application/json; charset=utf-8")], Json(state.lock().answer(&call))).into_response()
+        }
         "download" => state.lock().download(name, token),
         "upload" => state.lock().upload(name, body),
         "response_url" => "ok".into_response(),

@@ -1,4 +1,6 @@
 //! One event of a stream, borrowed from its text. Servers differ in what they leave out or set to null.
+//!
+//! What most events lack is boxed, since parsing moves the whole value at each level.
 
 use std::borrow::Cow;
 
@@ -11,8 +13,8 @@ use crate::wire::event::{First, Text};
 pub(super) struct Chunk<'a> {
     #[serde(borrow)]
     pub choices: Option<First<Choice<'a>>>,
-    pub usage: Option<Tokens>,
-    pub x_groq: Option<Groq>,
+    pub usage: Option<Box<Tokens>>,
+    pub x_groq: Option<Box<Groq>>,
     pub error: Option<Box<Value>>,
 }
 
@@ -21,7 +23,7 @@ pub(super) struct Choice<'a> {
     #[serde(borrow)]
     pub delta: Option<Delta<'a>>,
     #[serde(borrow)]
-    pub finish_reason: Option<Text<'a>>,
+    pub finish_reason: Option<Box<Text<'a>>>,
     pub error: Option<Box<Value>>,
 }
 
@@ -30,15 +32,15 @@ pub(super) struct Delta<'a> {
     #[serde(borrow)]
     pub content: Option<Text<'a>>,
     #[serde(borrow)]
-    pub refusal: Option<Text<'a>>,
+    pub refusal: Option<Box<Text<'a>>>,
     #[serde(borrow)]
-    pub reasoning: Option<Text<'a>>,
+    pub reasoning: Option<Box<Text<'a>>>,
     #[serde(borrow)]
-    pub reasoning_content: Option<Text<'a>>,
+    pub reasoning_content: Option<Box<Text<'a>>>,
     #[serde(borrow)]
-    pub reasoning_details: Option<Vec<Detail<'a>>>,
+    pub reasoning_details: Option<Box<[Detail<'a>]>>,
     #[serde(borrow)]
-    pub tool_calls: Option<Vec<CallDelta<'a>>>,
+    pub tool_calls: Option<Box<[CallDelta<'a>]>>,
 }
 
 /// A piece of OpenRouter's signed reasoning.
@@ -89,6 +91,6 @@ pub(super) struct Tokens {
 
 #[derive(Deserialize)]
 pub(super) struct Groq {
-    pub usage: Option<Tokens>,
+    pub usage: Option<Box<Tokens>>,
     pub error: Option<Box<Value>>,
 }

@@ -1,6 +1,6 @@
 //! Reading an event's JSON with few allocations.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::marker::PhantomData;
 
 use channels_core::agent::{ModelError, ModelErrorKind};
@@ -20,8 +20,8 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(data: &'a str) -> Result<T, ModelErr
 pub(crate) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// An optional field's text, or the empty string.
-pub(crate) fn text<'a>(field: &'a Option<Text<'_>>) -> &'a str {
-    field.as_ref().map_or("", |text| &text.0)
+pub(crate) fn text<'a, 'de: 'a>(field: &'a Option<impl Borrow<Text<'de>>>) -> &'a str {
+    field.as_ref().map_or("", |text| &text.borrow().0)
 }
 
 /// The first element of a list, read with no allocation.
