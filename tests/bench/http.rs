@@ -85,7 +85,7 @@ impl Client {
 
     /// The clock starts once the connection is open and the request is made.
     pub async fn send(&self, method: &str, path: &str, headers: &HeaderMap, body: &[u8]) -> io::Result<Exchange> {
-        let mut head = format!("{method} {path} HTTP/1.1\r\nhost: {}\r\n", self.address);
+        let mut head = format!("{method} {path} HTTP/1.1\r\nhost: {}\r\nconnection: keep-alive\r\n", self.address);
         for (name, value) in headers {
             head += &format!("{name}: {}\r\n", value.to_str().unwrap());
         }

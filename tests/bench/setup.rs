@@ -32,7 +32,8 @@ pub struct Setup {
 impl Setup {
     pub fn new(side: Side, platform: Platform, script: Script) -> Self {
         let (store, id) = (crate::options::store_url(), fastrand::u32(..));
-        Self { side, platform, script, store, agents: 1, top: String::new(), agent: "", mcp: "", channel: "", id }
+        let top = "[server]\nlisten = \"127.0.0.1:0\"".to_owned();
+        Self { side, platform, script, store, agents: 1, top, agent: "", mcp: "", channel: "", id }
     }
 
     pub fn binary(platform: Platform, script: Script) -> Self {
@@ -72,10 +73,13 @@ sender_turns_per_minute = 0
         file
     }
 
-    /// Slack and Telegram, which the variables set up, and Web if it is asked.
+    /// Slack and Telegram, whose credentials are in the variables, and Web if it is asked.
     pub fn channels(&self) -> Vec<(String, String)> {
         let web = (self.platform == Platform::Web).then(|| format!("users = {{ ann = \"{}\" }}", web::TOKEN));
-        let both = [Platform::Slack, Platform::Telegram].map(|platform| (platform.channel(), String::new()));
+        let slack = r#"api_url = "${SLACK_API_URL}""#;
+        let telegram = "api_url = \"${TELEGRAM_API_BASE_URL}\"\nmode = \"webhook\"";
+        let both = [(Platform::Slack, slack), (Platform::Telegram, telegram)];
+        let both = both.map(|(platform, lines)| (platform.channel(), lines.to_owned()));
         both.into_iter().chain(web.map(|lines| (Platform::Web.channel(), lines))).collect()
     }
 

@@ -6,14 +6,14 @@ use std::ops::Range;
 
 /// The bytes of code that did not run which one pattern less is worth. Short patterns also outlast renames.
 const SLACK: u64 = 128;
-/// In the name of the binary's own object file, which is in no archive.
-const OWN: &str = ".channels.";
+/// In the paths of the binary's own object files, which are in no archive.
+const OWN: &str = "/deps/channels-";
 
 const HEAD: &str = "\
 /* Written by `cargo xtask layout`. The functions that a server runs go together, so that the others are never paged
    in. A pattern that no longer matches costs memory and nothing else. */
 SECTIONS { .text.hot : {
-KEEP(*(.init)) KEEP(*(.fini)) *(.plt) *crt*.o(.text .text.*)
+KEEP(*(.init)) KEEP(*(.fini)) *(.plt) *crt1.o(.text) *crtbegin*.o(.text) *libc_nonshared.a:*(.text)
 ";
 
 /// What one pattern can name: a function, or all instances of a generic one.
@@ -110,7 +110,7 @@ mod tests {
             + "  4000 4000 1000 16  /deps/channels-0f.channels.0f-cgu.0.rcgu.o:(.text.main)\n";
         let script = super::write(&map, &[0x10, 0x4000].into(), &[0x10, 0x2fff].into());
         let lines = Vec::from_iter(script.lines().filter(|line| line.starts_with('*')));
-        let first = ["*.channels.*(.text*)", "*libacme-*:*(.text._ZN4acme4send17h0*)"];
+        let first = ["*/deps/channels-*(.text*)", "*libacme-*:*(.text._ZN4acme4send17h0*)"];
         assert_eq!(lines, [first[0], first[1], "*libacme-*:*(.text._* .text.step)"]);
     }
 }
