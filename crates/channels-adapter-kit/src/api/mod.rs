@@ -1,4 +1,4 @@
-//! A platform's HTTP API: each call is one attempt, and each refusal a [`Failure`](channels_core::adapter::Failure).
+//! A platform's HTTP API: each call is one attempt, and each refusal a [`Failure`].
 //!
 //! ```no_run
 //! use channels_adapter_kit::api::{Answer, Api, Reason};
