@@ -48,6 +48,7 @@ fn cases(agent: &str) -> Vec<Case> {
 pub async fn lists(mut around: Around, store: &str) {
     (around.setup.script, around.model) = (Script::TOOL_CALL, Model::start(Script::TOOL_CALL));
     (around.setup.top, around.setup.mcp) = (format!("[admin]\ntoken = \"{TOKEN}\""), "require_approval = true");
+    around.setup.agent = "approvers = \"requester\"";
     let stage = around.launch().await;
     add_approvals_and_parked_work(&stage, scaled(1000).max(PAGE)).await;
 

@@ -76,7 +76,10 @@ impl Ledger {
         }
         self.saved.last_memory += 1;
         self.append(Log::Memory, self.saved.last_memory, entry.whose(), encode(&entry));
-        self.window.get_or_insert_default().push(entry);
+        // A window lasts as long as its turn, and most turns add two entries, so it gets no room to spare.
+        let window = self.window.get_or_insert_default();
+        window.reserve_exact(1);
+        window.push(entry);
     }
 
     /// Remembers what is no part of the run's own steps, once that cannot part a call from its result.
