@@ -120,7 +120,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         if options().is_graceful {
-            Command::new("kill").arg(self.process.id().to_string()).status().unwrap();
+            Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status().unwrap();
         } else {
             self.process.kill().unwrap();
         }

@@ -32,7 +32,14 @@ fn serve(folder: &Folder, flag: &str) -> Command {
     serve
 }
 
-/// An orphan may stay a zombie for a while.
+/// An orphan may stay a zombie for a while. A bare Linux has no `ps`.
+#[cfg(target_os = "linux")]
+fn tunnel_runs(folder: &Folder) -> bool {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", folder.read("pid").trim()));
+    stat.is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+#[cfg(not(target_os = "linux"))]
 fn tunnel_runs(folder: &Folder) -> bool {
     let state = Command::new("ps").args(["-o", "stat=", "-p", folder.read("pid").trim()]).output().unwrap().stdout;
     state.trim_ascii().first().is_some_and(|state| *state != b'Z')
